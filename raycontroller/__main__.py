@@ -1,0 +1,6 @@
+"""`python -m raycontroller`."""
+
+from raycontroller.cli.main import main
+
+if __name__ == "__main__":
+    main(prog_name="raycontroller")

@@ -1,0 +1,1 @@
+"""The command line: flags and configuration, the wiring, and the subcommands."""
