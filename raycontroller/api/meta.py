@@ -48,7 +48,7 @@ def without_nulls(value: Any) -> Any:
 
 
 class Schema:
-    """Annotates a field with OpenAPI keywords that the API server enforces, and parsing does not."""
+    """Annotates a field with OpenAPI keywords. The API server enforces them; parsing does not."""
 
     def __init__(self, **keywords: Any) -> None:
         self.keywords = keywords

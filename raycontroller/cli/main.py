@@ -11,7 +11,9 @@ from raycontroller import __version__
 
 # Each is the `command` of the module of its name in this package. The summaries stand here so that
 # `--help` need not import them.
-SUBCOMMANDS: dict[str, str] = {}
+SUBCOMMANDS: dict[str, str] = {
+    "crds": "Print the CustomResourceDefinitions.",
+}
 _OPERATOR = "operator"
 _HELP_FLAGS = ["-h", "--help"]
 
@@ -39,7 +41,7 @@ class _Main(click.Group):
         operator = _load(_OPERATOR)
         with operator.make_context(ctx.info_name, args) as operator_ctx:
             operator.invoke(operator_ctx)
-        ctx.exit()
+        raise click.exceptions.Exit
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

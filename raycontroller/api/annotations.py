@@ -1,0 +1,103 @@
+"""The operator's own options: annotations under `raycontroller/`, each declared here once.
+
+They are annotations, not spec fields, so that they work with KubeRay's CRDs too. Validation
+refuses a bad value, and the reference is generated from these declarations. Annotations that the
+operator writes for its own bookkeeping are not options, and do not belong here.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, Generic, TypeVar
+
+from raycontroller.api import duration as durations
+
+PREFIX = "raycontroller/"
+# A RayJob or a RayService hands its annotations on to its clusters.
+CLUSTER_KINDS = ("RayCluster", "RayJob", "RayService")
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Option(Generic[T]):
+    key: str
+    kinds: tuple[str, ...]
+    doc: str
+    expects: str  # The values that `parse` takes, in words.
+    parse: Callable[[str], T]  # Raises ValueError for any other.
+    default: T
+
+    def read(self, annotations: Mapping[str, str]) -> T:
+        """Never raises: a bad value gives the default, and validation reports it."""
+        try:
+            return self.parse(annotations[self.key])
+        except (KeyError, ValueError):
+            return self.default
+
+
+OPTIONS: dict[str, Option[Any]] = {}
+
+
+def option(
+    name: str,
+    expects: str,
+    parse: Callable[[str], T],
+    *,
+    default: T,
+    kinds: tuple[str, ...],
+    doc: str,
+) -> Option[T]:
+    """Declares `raycontroller/<name>`."""
+    declared = Option(PREFIX + name, kinds, doc, expects, parse, default)
+    OPTIONS[declared.key] = declared
+    return declared
+
+
+def flag(name: str, *, default: bool = False, kinds: tuple[str, ...], doc: str) -> Option[bool]:
+    def parse(value: str) -> bool:
+        return bool(("false", "true").index(value.lower()))
+
+    return option(name, '"true" or "false"', parse, default=default, kinds=kinds, doc=doc)
+
+
+def choice(
+    name: str, choices: tuple[str, ...], *, default: str, kinds: tuple[str, ...], doc: str
+) -> Option[str]:
+    def parse(value: str) -> str:
+        return choices[choices.index(value)]
+
+    return option(name, " or ".join(choices), parse, default=default, kinds=kinds, doc=doc)
+
+
+def count(
+    name: str, *, minimum: int = 0, default: T, kinds: tuple[str, ...], doc: str
+) -> Option[int | T]:
+    def parse(value: str) -> int | T:
+        if not minimum <= (number := int(value)) < 2**31:
+            raise ValueError(value)
+        return number
+
+    expects = f"a whole number from {minimum}"
+    return option(name, expects, parse, default=default, kinds=kinds, doc=doc)
+
+
+def duration(name: str, *, default: T, kinds: tuple[str, ...], doc: str) -> Option[timedelta | T]:
+    def parse(value: str) -> timedelta | T:
+        if (length := durations.parse_or_seconds(value)) < timedelta():
+            raise ValueError(value)
+        return length
+
+    expects = "a duration such as 90s or 1h30m"
+    return option(name, expects, parse, default=default, kinds=kinds, doc=doc)
+
+
+def text(name: str, *, default: str = "", kinds: tuple[str, ...], doc: str) -> Option[str]:
+    return option(name, "any text", str, default=default, kinds=kinds, doc=doc)
+
+
+# RayCluster
+
+# RayJob
+
+# RayService
