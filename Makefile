@@ -1,7 +1,7 @@
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: lint test
+.PHONY: lint test e2e demo bench
 
 $(VENV)/installed: requirements-dev.txt
 	python3 -m venv $(VENV)
@@ -15,4 +15,13 @@ lint: $(VENV)/installed
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/pytest unit
+	$(BIN)/pytest unit e2e/control
+
+e2e: $(VENV)/installed
+	$(BIN)/pytest e2e/ray
+
+demo: $(VENV)/installed
+	@$(BIN)/python -m e2e.demo
+
+bench: $(VENV)/installed
+	$(BIN)/python -m e2e.bench run $(if $(PEER),--peer "$(PEER)") $(BENCH) $(ROWS)

@@ -1,0 +1,162 @@
+"""A stand-in for the scheduler and the kubelet on a bare control plane. It only writes status.
+
+Marking a Pod binds it to a node, after which its deletion takes two steps, as on a real one. A Pod
+never marked is deleted at once.
+"""
+
+import json
+import threading
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from ipaddress import IPv4Address
+
+import urllib3
+
+from e2e.harness.api import ApiError, Json, NotFound
+from e2e.harness.kube import Kube, name_of
+from e2e.local.relay import loopback_address
+
+NODE = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "stand-in"}}
+
+
+def pod_ip(pod: Json) -> str:
+    """An address in 10.128.0.0/9 that follows from the Pod's UID."""
+    return str(IPv4Address("10.128.0.0") + zlib.crc32(pod["metadata"]["uid"].encode()) % 2**23)
+
+
+def listen_address(pod: Json) -> str:
+    """A server here gets what the API server's proxy sends to the Pod, on the same port."""
+    return loopback_address(pod_ip(pod))
+
+
+def running_status(pod: Json, *, ready: bool = True) -> Json:
+    return _status(pod, "Running", {"running": {"startedAt": _now()}}, ready=ready)
+
+
+def _status(pod: Json, phase: str, state: Json, *, ready: bool = False) -> Json:
+    truths = {"PodScheduled": True, "Initialized": True, "ContainersReady": ready, "Ready": ready}
+    return {
+        "phase": phase,
+        "podIP": pod_ip(pod),
+        "podIPs": [{"ip": pod_ip(pod)}],
+        "startTime": pod["metadata"]["creationTimestamp"],
+        "conditions": [
+            {"type": kind, "status": str(truth), "lastTransitionTime": _now()}
+            for kind, truth in truths.items()
+        ],
+        "containerStatuses": [
+            {"name": each["name"], "image": each["image"], "imageID": ""}
+            | {"ready": ready, "restartCount": 0, "state": state}
+            for each in pod["spec"]["containers"]
+        ],
+    }
+
+
+def _now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+class Kubelet:
+    """Each method takes a Pod or its name."""
+
+    def __init__(self, kube: Kube) -> None:
+        self._kube = kube
+        self._stop: Callable[[], None] | None = None
+        kube.apply(NODE)  # Without it, the Pods would be left out of EndpointSlices.
+
+    def ready(self, pod: Json | str) -> Json:
+        return self.set_status(pod, running_status)
+
+    def unready(self, pod: Json | str) -> Json:
+        """Running, with a failing readiness probe."""
+        return self.set_status(pod, lambda pod: running_status(pod, ready=False))
+
+    def waiting(self, pod: Json | str, reason: str, message: str = "") -> Json:
+        """Pending, for a reason such as `ImagePullBackOff`."""
+        state = {"waiting": {"reason": reason, "message": message}}
+        return self.set_status(pod, lambda pod: _status(pod, "Pending", state))
+
+    def exit(self, pod: Json | str, code: int, reason: str = "", container: str = "") -> Json:
+        """End every container, and so the Pod; or only `container`, while the Pod runs on."""
+        reason = reason or ("Error" if code else "Completed")
+        state = {"terminated": {"exitCode": code, "reason": reason, "finishedAt": _now()}}
+
+        def status(pod: Json) -> Json:
+            if not container:
+                return _status(pod, "Failed" if code else "Succeeded", state)
+            running = running_status(pod, ready=False)
+            for each in running["containerStatuses"]:
+                each |= {"state": state} if each["name"] == container else {"ready": True}
+            return running
+
+        return self.set_status(pod, status)
+
+    def evict(self, pod: Json | str, message: str = "The node was low on memory.") -> Json:
+        state = {"terminated": {"exitCode": 137, "reason": "Error", "finishedAt": _now()}}
+        cause = {"reason": "Evicted", "message": message}
+        return self.set_status(pod, lambda pod: _status(pod, "Failed", state) | cause)
+
+    def unschedulable(self, pod: Json | str, message: str) -> Json:
+        refusal = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}
+        status = {"conditions": [refusal | {"message": message}]}
+        return self._kube.patch("pod", pod, {"status": status}, "status")
+
+    def finish_deletion(self, pod: Json | str) -> None:
+        with suppress(NotFound):
+            self._kube.delete("pod", pod, now=True)
+
+    def set_status(self, pod: Json | str, status: Callable[[Json], Json]) -> Json:
+        """Bind the Pod if need be, and merge into its status what `status` makes of it."""
+        pod = self._kube.get("pod", pod)
+        if "nodeName" not in pod["spec"]:
+            binding = {"metadata": {"name": name_of(pod)}, "target": {"name": name_of(NODE)}}
+            try:
+                self._kube.api.send("POST", self._kube.path("pod", pod, "binding"), binding)
+            except ApiError as error:
+                if error.status != 409:  # Bound meanwhile, or terminating.
+                    raise
+        return self._kube.patch("pod", pod, {"status": status(pod)}, "status")
+
+    def run(
+        self, ready: Callable[[Json], object] = bool, *, finish_deletions: bool = True
+    ) -> "Kubelet":
+        """From now until `stop`, make ready each unmarked Pod that `ready` accepts."""
+        self.stop()
+        pods = self._kube.path("pods")
+        stream = self._kube.api.send("GET", pods, stream=True, watch="true", resourceVersion=0)
+
+        def react(pod: Json) -> None:
+            if "deletionTimestamp" in pod["metadata"]:
+                if finish_deletions and pod["metadata"]["deletionGracePeriodSeconds"]:
+                    only_this = {"preconditions": {"uid": pod["metadata"]["uid"]}}
+                    path = self._kube.path("pod", pod)
+                    self._kube.api.send("DELETE", path, only_this | {"gracePeriodSeconds": 0})
+            elif (
+                "nodeName" not in pod["spec"] and not pod["status"].get("conditions") and ready(pod)
+            ):
+                self.ready(pod)
+
+        def follow() -> None:
+            with suppress(urllib3.exceptions.HTTPError):
+                for event in map(json.loads, stream):
+                    if event["type"] in ("ADDED", "MODIFIED"):
+                        with suppress(ApiError):  # The Pod has gone meanwhile.
+                            react(event["object"])
+
+        def stop() -> None:
+            with suppress(OSError, RuntimeError, ValueError):  # The watch has ended already.
+                stream.shutdown()
+            thread.join()
+            stream.close()
+
+        thread = threading.Thread(target=follow, daemon=True)
+        thread.start()
+        self._stop = stop
+        return self
+
+    def stop(self) -> None:
+        if self._stop:
+            self._stop()
+            self._stop = None
