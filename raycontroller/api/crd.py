@@ -12,7 +12,7 @@ import yaml
 
 from raycontroller.api import quantity
 from raycontroller.api.kinds import KINDS, KINDS_WITH_OLD_VERSION, OLD_VERSION
-from raycontroller.api.kubernetes_types import TYPE_NAME, OpenApi
+from raycontroller.api.kubernetes_types import KEYWORDS, TYPE_NAME, OpenApi
 from raycontroller.api.meta import API_VERSION, GROUP, VERSION, Json
 from raycontroller.api.schema import schema_of
 
@@ -59,50 +59,9 @@ _COLUMNS = {
 }
 
 
-def _keys(*keys: str) -> OpenApi:
-    return {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": list(keys)}
-
-
-def _defaults(**values: Any) -> dict[str, OpenApi]:
-    return {name: {"default": value} for name, value in values.items()}
-
-
-_ATOMIC = {"x-kubernetes-map-type": "atomic"}
-_CONTAINER = {
-    "env": _keys("name"),
-    "ports": _keys("containerPort", "protocol"),
-    "volumeDevices": _keys("devicePath"),
-    "volumeMounts": _keys("mountPath"),
-}
-# What Kubernetes declares about its own types, and its client's models do not carry.
-_KEYWORDS: dict[str, dict[str, OpenApi]] = {
-    "PodSpec": {
-        "containers": _keys("name"),
-        "initContainers": _keys("name"),
-        "hostAliases": _keys("ip"),
-        "imagePullSecrets": _keys("name"),
-        "nodeSelector": _ATOMIC,
-        "resourceClaims": _keys("name"),
-        "schedulingGates": _keys("name"),
-        "topologySpreadConstraints": _keys("topologyKey", "whenUnsatisfiable"),
-        "volumes": _keys("name"),
-    },
-    "Container": _CONTAINER,
-    "ResourceRequirements": {"claims": _keys("name")},
-    "ServiceSpec": {"ports": _keys("port", "protocol"), "selector": _ATOMIC},
-    "ContainerPort": _defaults(protocol="TCP"),
-    "ServicePort": _defaults(protocol="TCP"),
-    "GRPCAction": _defaults(service=""),
-    "FileKeySelector": _defaults(optional=False),
-    "LocalObjectReference": _defaults(name=""),
-    "AzureDiskVolumeSource": _defaults(fsType="ext4", readOnly=False),
-    "ISCSIVolumeSource": _defaults(iscsiInterface="default"),
-    "RBDVolumeSource": _defaults(keyring="/etc/ceph/keyring", pool="rbd", user="admin"),
-    "ScaleIOVolumeSource": _defaults(fsType="xfs", storageMode="ThinProvisioned"),
-}
-# Described field by field: the types above, those that lead to them, and the items of keyed lists.
+# Described field by field: the types with keywords, those that lead to them, and the items of keyed lists.
 _DESCRIBED = {
-    *_KEYWORDS,
+    *KEYWORDS,
     *("PodTemplateSpec", "Service", "Volume", "Probe", "EnvVar", "EnvVarSource"),
     *("VolumeMount", "VolumeDevice", "HostAlias", "PodResourceClaim", "ResourceClaim"),
     *("PodSchedulingGate", "TopologySpreadConstraint", "ObjectMeta"),
@@ -126,11 +85,8 @@ def _structural(schema: OpenApi) -> OpenApi:
     if type_name and type_name != "ObjectMeta":
         result |= _KEEP_UNKNOWN
     if "properties" in result:
-        keywords = _KEYWORDS.get(type_name or "", {})
-        result["properties"] = {
-            name: _structural(held) | keywords.get(name, {})
-            for name, held in result["properties"].items()
-        }
+        fields = result["properties"].items()
+        result["properties"] = {name: _structural(held) for name, held in fields}
     for key in ("items", "additionalProperties"):
         if key in result:
             result[key] = _structural(result[key])
