@@ -1,0 +1,1 @@
+"""A thin Kubernetes client. It knows nothing of Ray."""
