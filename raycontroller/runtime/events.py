@@ -1,0 +1,138 @@
+"""Kubernetes events, on a best-effort basis: they never block or fail a pass, and may be lost."""
+
+import asyncio
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
+
+import structlog
+
+from raycontroller.kube.client import Client
+from raycontroller.kube.errors import KubeError
+from raycontroller.kube.objects import Json, Key, Meta
+from raycontroller.kube.resources import EVENT, Resource
+from raycontroller.runtime.plan import Event, Failure, Step, action_of
+
+log = structlog.get_logger()
+
+QUEUED = 2000
+"""Events waiting to be sent; more are dropped."""
+SENDERS = 4
+REMEMBERED = 4096
+"""Recent events and budgets held for folding and limiting."""
+BURST, REFILL_SECONDS = 25, 300.0
+"""As client-go: each object gets this many events of a type, then one in five minutes."""
+REPEAT_SECONDS = 60.0
+"""A repeat raises the count of the earlier event, at most this often."""
+SERIES_SECONDS = 1800.0
+"""After this long a repeat is a new event, since the server drops events after an hour."""
+NOTE_BYTES = 1024
+"""The API's limit."""
+FLUSH_SECONDS = 2.0
+
+
+def events_of(done: Iterable[Step], failures: Iterable[Failure]) -> Iterator[Event]:
+    """One event for each reason, however many steps had it."""
+    notes: dict[tuple[str, bool, str], Counter[str]] = {}
+    for step in done:
+        if step.event:
+            notes.setdefault((step.event, step.warning, action_of(step)), Counter())[step.why] += 1
+    for failure in failures:
+        notes.setdefault((failure.reason, True, failure.action), Counter())[failure.message] = 1
+    for (reason, warning, action), texts in notes.items():
+        parts = (text if times == 1 else f"{text} (x{times})" for text, times in texts.items())
+        yield Event(reason, "; ".join(parts), warning, action)
+
+
+@dataclass(slots=True)
+class _Series:
+    name: str
+    began: float
+    sent_at: float
+    count: int = 1
+
+
+class Recorder:
+    def __init__(self, client: Client, identity: str, now: Callable[[], datetime]) -> None:
+        self._client = client
+        self._identity = identity[:128]
+        self._now = now
+        self._queue: asyncio.Queue[tuple[Key, Json]] = asyncio.Queue(QUEUED)
+        self._series: OrderedDict[tuple[str, Event], _Series] = OrderedDict()
+        self._spent_until: OrderedDict[tuple[str, bool], float] = OrderedDict()
+        self._serial = count()
+
+    def record(self, reporter: str, resource: Resource, about: Meta, event: Event) -> None:
+        note = event.message.encode()[:NOTE_BYTES].decode(errors="ignore")
+        event = Event(event.reason, note, event.warning, event.action)
+        clock, now = asyncio.get_running_loop().time(), self._now()
+        when = now.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        series = self._series.get((about.uid, event))
+        if series and clock - series.began < SERIES_SECONDS:
+            series.count += 1
+            if clock - series.sent_at >= REPEAT_SECONDS and self._afford(about, event, clock):
+                series.sent_at = clock
+                patch = {"series": {"count": series.count, "lastObservedTime": when}}
+                self._enqueue(Key(about.namespace, series.name), patch)
+        elif self._afford(about, event, clock):
+            unique = int(now.timestamp() * 1e6) * 1000 + next(self._serial) % 1000
+            name = f"{about.name[:200].rstrip('.-')}.{unique:x}"
+            self._series[about.uid, event] = _Series(name, began=clock, sent_at=clock)
+            body = {
+                "metadata": {"name": name},
+                "eventTime": when,
+                "type": "Warning" if event.warning else "Normal",
+                "reason": event.reason,
+                "action": event.action,
+                "note": note,
+                "reportingController": reporter,
+                "reportingInstance": self._identity,
+                "regarding": {
+                    "apiVersion": resource.api_version,
+                    "kind": resource.kind,
+                    "namespace": about.namespace,
+                    "name": about.name,
+                    "uid": about.uid,
+                },
+            }
+            self._enqueue(Key(about.namespace, name), body)
+        for recent in (self._series, self._spent_until):
+            if len(recent) > REMEMBERED:
+                recent.popitem(last=False)
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            for _ in range(SENDERS):
+                tasks.create_task(self._send())
+
+    async def flush(self) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._queue.join(), FLUSH_SECONDS)
+
+    def _afford(self, about: Meta, event: Event, clock: float) -> bool:
+        budget = (about.uid, event.warning)
+        spent_until = max(self._spent_until.get(budget, clock), clock) + REFILL_SECONDS
+        if spent_until - clock > BURST * REFILL_SECONDS:
+            return False
+        self._spent_until[budget] = spent_until
+        return True
+
+    def _enqueue(self, key: Key, body: Json) -> None:
+        with suppress(asyncio.QueueFull):
+            self._queue.put_nowait((key, body))
+
+    async def _send(self) -> None:
+        while True:
+            key, body = await self._queue.get()
+            try:
+                if "series" in body:
+                    await self._client.merge_patch(EVENT, key, body)
+                else:
+                    await self._client.create(EVENT, key.namespace, body)
+            except KubeError as error:
+                log.debug("an event was lost", error=str(error))
+            finally:
+                self._queue.task_done()

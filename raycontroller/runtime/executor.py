@@ -1,0 +1,122 @@
+"""Applies the steps of plans: in stages, concurrently, fairly, and slowly at first.
+
+It is the only code that changes anything on a reconciler's behalf, so it alone knows of
+leadership and dry runs. It never repeats a step: that is for the next pass to decide.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+
+import structlog
+
+from raycontroller.kube.errors import Conflict, KubeError
+from raycontroller.kube.objects import Document, Json
+from raycontroller.runtime.plan import Call, Failure, Step
+from raycontroller.runtime.pool import FairPool
+from raycontroller.runtime.reconciler import Remote, RemoteError
+from raycontroller.runtime.writer import Writer
+
+log = structlog.get_logger()
+
+LANE_SECONDS = 10.0
+"""Lanes stop after this long and resume in the next pass, so that a status is never far behind."""
+
+
+@dataclass(slots=True)
+class Outcome:
+    done: list[Step] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    stale: bool = False
+    """A write found the world other than the pass saw it."""
+    cut_short: bool = False
+    called: bool = False
+    """A `Call` was tried, so the world outside may have changed."""
+
+    @property
+    def complete(self) -> bool:
+        return not (self.failures or self.stale or self.cut_short)
+
+
+class Executor:
+    def __init__(
+        self, remote: Remote, fence: Callable[[], Awaitable[None]], *, dry_run: bool = False
+    ) -> None:
+        self._remote = remote
+        self._fence = fence
+        self._dry_run = dry_run
+        self._pool = FairPool()
+
+    async def apply(
+        self, stages: Sequence[Sequence[Step]], writer: Writer, superseded: Callable[[], bool]
+    ) -> Outcome:
+        outcome = Outcome()
+        if self._dry_run:
+            for why in dict.fromkeys(step.why for stage in stages for step in stage):
+                log.info("dry run", would_have=why)
+            return outcome
+        now = asyncio.get_running_loop().time
+        deadline = now() + LANE_SECONDS
+        for stage in filter(None, stages):
+            if outcome.complete:
+                await self._stage(stage, writer, outcome, lambda: superseded() or now() > deadline)
+        return outcome
+
+    async def set_status(self, status: Json, writer: Writer) -> Document | None:
+        """The object as stored, or None in a dry run."""
+        if self._dry_run:
+            log.info("dry run", would_have="Set the status", status=status)
+            return None
+        async with self._pool.slot(writer.owner.uid):
+            return await writer.write_status(status)
+
+    async def _stage(
+        self, steps: Sequence[Step], writer: Writer, outcome: Outcome, stop: Callable[[], bool]
+    ) -> None:
+        lanes: dict[str, deque[Step]] = {}
+        for step in steps:
+            lanes.setdefault(step.lane, deque()).append(step)
+        widest = self._pool.slots_per_key
+        runners = dict.fromkeys(lanes, 0)
+
+        def widen(name: str) -> None:
+            if runners[name] < widest and lanes[name]:
+                runners[name] += 1
+                tasks.create_task(run(name))
+
+        async def run(name: str) -> None:
+            lane = lanes[name]
+            while lane:
+                if await self._step(lane.popleft(), writer, outcome):
+                    if name and lane and stop():
+                        outcome.cut_short = True
+                        lane.clear()
+                    widen(name)  # Two for each success: the pace doubles every round trip.
+                elif name:
+                    lane.clear()
+
+        async with asyncio.TaskGroup() as tasks:
+            for name, lane in lanes.items():
+                for _ in range(1 if name else min(len(lane), widest)):
+                    widen(name)
+
+    async def _step(self, step: Step, writer: Writer, outcome: Outcome) -> bool:
+        try:
+            if isinstance(step, Call):
+                # Takes no slot: a hung remote must not cost other objects their writes.
+                outcome.called = True
+                await self._fence()
+                await self._remote.perform(step)
+            else:
+                async with self._pool.slot(writer.owner.uid):
+                    await writer.write(step)
+        except Conflict as error:
+            log.debug("the pass was out of date", error=str(error))
+            outcome.stale = True
+        except (KubeError, RemoteError) as error:
+            outcome.failures.append(Failure(step, error))
+        else:
+            outcome.done.append(step)
+            return True
+        return False

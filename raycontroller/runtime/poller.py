@@ -1,0 +1,100 @@
+"""A cache of the world outside Kubernetes, filled by polling beside the queue.
+
+No pass ever waits for a poll. An answer is only as new as its `asked_at`, but is never older than
+its key's last `Call`.
+"""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import structlog
+
+from raycontroller.kube.objects import Key
+from raycontroller.runtime.plan import Poll, Query, ValueT
+from raycontroller.runtime.reconciler import Answer, Remote, RemoteError
+
+log = structlog.get_logger()
+
+HEALTHY_IN_FLIGHT = 256
+"""Polls whose last outcome was good. Wide, since any of them may be about to hang."""
+FAILING_IN_FLIGHT = 128
+"""Polls whose last outcome was an error wait apart, so that they never hold up the others."""
+
+
+@dataclass(slots=True)
+class _Following:
+    every_seconds: float
+    answer: Answer[Any] | None = None
+    pace_changed: asyncio.Event = field(default_factory=asyncio.Event)
+    task: asyncio.Task[None] = field(init=False)
+
+
+class Poller:
+    def __init__(
+        self,
+        remote: Remote,
+        tasks: asyncio.TaskGroup,
+        wake: Callable[[Key], None],
+        now: Callable[[], datetime],
+    ) -> None:
+        self._remote = remote
+        self._tasks = tasks
+        self._wake = wake
+        self._now = now
+        self._following: dict[Key, dict[Query[Any], _Following]] = {}
+        self._healthy = asyncio.Semaphore(HEALTHY_IN_FLIGHT)
+        self._failing = asyncio.Semaphore(FAILING_IN_FLIGHT)
+
+    def answer(self, key: Key, query: Query[ValueT]) -> Answer[ValueT] | None:
+        following = self._following.get(key, {}).get(query)
+        return following.answer if following else None
+
+    def follow(self, key: Key, polls: Sequence[Poll]) -> None:
+        """Poll exactly these for the key from now on, keeping the answers of those that stay."""
+        before = self._following.pop(key, {})
+        for query, seconds in {poll.query: poll.every_seconds for poll in polls}.items():
+            following = before.pop(query, None)
+            if following is None:
+                following = _Following(seconds)
+                following.task = self._tasks.create_task(
+                    self._poll(key, query, following), name=f"poll {key}"
+                )
+            elif following.every_seconds != seconds:
+                following.every_seconds = seconds
+                following.pace_changed.set()
+            self._following.setdefault(key, {})[query] = following
+        for following in before.values():
+            following.task.cancel()
+
+    def close(self) -> None:
+        for key in list(self._following):
+            self.follow(key, ())
+
+    async def _poll(self, key: Key, query: Query[Any], following: _Following) -> None:
+        now = asyncio.get_running_loop().time
+        while True:
+            last = following.answer
+            async with self._failing if last and last.error else self._healthy:
+                following.answer = new = await self._ask(query)
+            if last is None or (last.value, str(last.error)) != (new.value, str(new.error)):
+                self._wake(key)
+            answered = now()
+            with suppress(TimeoutError):
+                while True:
+                    following.pace_changed.clear()
+                    async with asyncio.timeout_at(answered + following.every_seconds):
+                        await following.pace_changed.wait()
+
+    async def _ask(self, query: Query[Any]) -> Answer[Any]:
+        asked_at = self._now()
+        try:
+            return Answer(await self._remote.ask(query), None, asked_at)
+        except RemoteError as error:
+            return Answer(None, error.with_traceback(None), asked_at)
+        except Exception as error:  # One strange reply must cost only its own object.
+            log.exception("a poll crashed", query=type(query).__name__)
+            return Answer(None, RemoteError(f"internal error: {type(error).__name__}"), asked_at)
