@@ -1,0 +1,27 @@
+"""Names that one reconciler gives and another must be able to work out. They are KubeRay's."""
+
+from raycontroller.api.cluster import RayClusterSpec
+
+TOKEN_KEY = "auth_token"
+"""In a token's Secret."""
+
+
+def clip50(name: str) -> str:
+    """The last 50 characters, made to start with a letter."""
+    name = name[-50:]
+    return name if name[:1].isalpha() else f"r{name[1:]}"
+
+
+def clip63(name: str) -> str:
+    """The last 63 characters, made to start with a letter or a digit."""
+    name = name[-63:]
+    return name if name[:1].isalnum() else f"r{name[1:]}"
+
+
+def head_service(cluster_name: str, spec: RayClusterSpec) -> str:
+    custom = spec.head_group_spec.head_service or {}
+    return custom.get("metadata", {}).get("name") or f"{cluster_name}-head-svc"
+
+
+def token_secret(cluster_name: str, spec: RayClusterSpec) -> str:
+    return (spec.auth_options and spec.auth_options.secret_name) or clip50(cluster_name)

@@ -1,0 +1,59 @@
+"""The caches that more than one reconciler reads. Each selects only what an operator made."""
+
+from functools import lru_cache
+from typing import TypeVar, cast
+
+from raycontroller.api import labels
+from raycontroller.api.meta import API_VERSION, Model
+from raycontroller.api.views import Job, decode_pod
+from raycontroller.kube.objects import Document, decode_document, decode_object, decoder
+from raycontroller.kube.resources import JOB, POD, SECRET, SERVICE, Resource
+from raycontroller.kube.selectors import Selector
+from raycontroller.runtime.source import Source
+
+RAY_CLUSTER = Resource(API_VERSION, "rayclusters", "RayCluster")
+RAY_JOB = Resource(API_VERSION, "rayjobs", "RayJob")
+RAY_CRON_JOB = Resource(API_VERSION, "raycronjobs", "RayCronJob")
+RAY_SERVICE = Resource(API_VERSION, "rayservices", "RayService")
+
+RAY_CLUSTERS = Source(RAY_CLUSTER, decode_document)
+RAY_JOBS = Source(RAY_JOB, decode_document)
+RAY_SERVICES = Source(RAY_SERVICE, decode_document)
+# Older KubeRay installations lack this CRD.
+RAY_CRON_JOBS = Source(RAY_CRON_JOB, decode_document, optional=True)
+
+PODS = Source(
+    POD,
+    decode_pod,
+    Selector.of({labels.NODE_TYPE: (labels.HEAD, labels.WORKER, labels.REDIS_CLEANUP)}),
+    indexed=(labels.CLUSTER,),
+)
+# Metadata alone: no token is ever held in a cache.
+SECRETS = Source(SECRET, decode_object, Selector.of({labels.CLUSTER: ()}))
+JOBS = Source(
+    JOB, decoder(Job), Selector.of({labels.CREATED_BY: labels.STANDARD[labels.CREATED_BY]})
+)
+
+# The kinds of Service that KubeRay makes share no label, so each needs a watch of its own.
+HEAD_SERVICES = Source(
+    SERVICE,
+    decode_document,
+    Selector.of({labels.NODE_TYPE: labels.HEAD}),
+    indexed=(labels.CLUSTER,),
+)
+SERVE_SERVICES = Source(SERVICE, decode_document, Selector.of({labels.SERVE: ()}))
+
+PARSED_DOCUMENTS = 256
+"""Enough for every object in transition to be parsed once for each change, at about 20 KB each."""
+
+ModelT = TypeVar("ModelT", bound=Model)
+
+
+def parse(model: type[ModelT], document: Document) -> ModelT:
+    """The document as a model. The result is shared: change nothing in it."""
+    return cast(ModelT, _parse(model, document))
+
+
+@lru_cache(maxsize=PARSED_DOCUMENTS)
+def _parse(model: type[Model], document: Document) -> Model:
+    return model.model_validate(document.json())

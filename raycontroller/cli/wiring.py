@@ -1,0 +1,10 @@
+"""Which reconcilers an operator runs, given its settings."""
+
+from typing import Any
+
+from raycontroller.api.settings import Settings
+from raycontroller.runtime.reconciler import Reconciler
+
+
+def reconcilers(settings: Settings) -> list[Reconciler[Any, Any]]:
+    return []
