@@ -16,6 +16,8 @@ from e2e.local.cluster import Cluster
 Json = dict[str, Any]
 
 USER_AGENT = "e2e"
+CONNECTIONS = 32
+METADATA_ONLY = {"Accept": "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"}
 _DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 # Longer than the API server's own limit on a request, so that its error arrives first.
 _REQUEST_SECONDS = 70
@@ -50,7 +52,7 @@ class Api:
             ca_certs=settings.ssl_ca_cert,
             cert_file=settings.cert_file,
             key_file=settings.key_file,
-            maxsize=8,
+            maxsize=CONNECTIONS,
             retries=False,
         )
         self._resources: dict[str, _Resource] = {}

@@ -4,18 +4,15 @@ Marking a Pod binds it to a node, after which its deletion takes two steps, as o
 never marked is deleted at once.
 """
 
-import json
-import threading
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from ipaddress import IPv4Address
 
-import urllib3
-
 from e2e.harness.api import ApiError, Json, NotFound
 from e2e.harness.kube import Kube, name_of
+from e2e.harness.watch import watching
 from e2e.local.relay import loopback_address
 
 NODE = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "stand-in"}}
@@ -63,7 +60,7 @@ class Kubelet:
 
     def __init__(self, kube: Kube) -> None:
         self._kube = kube
-        self._stop: Callable[[], None] | None = None
+        self._running = ExitStack()
         kube.apply(NODE)  # Without it, the Pods would be left out of EndpointSlices.
 
     def ready(self, pod: Json | str) -> Json:
@@ -124,39 +121,20 @@ class Kubelet:
     ) -> "Kubelet":
         """From now until `stop`, make ready each unmarked Pod that `ready` accepts."""
         self.stop()
-        pods = self._kube.path("pods")
-        stream = self._kube.api.send("GET", pods, stream=True, watch="true", resourceVersion=0)
 
         def react(pod: Json) -> None:
-            if "deletionTimestamp" in pod["metadata"]:
-                if finish_deletions and pod["metadata"]["deletionGracePeriodSeconds"]:
-                    only_this = {"preconditions": {"uid": pod["metadata"]["uid"]}}
-                    path = self._kube.path("pod", pod)
-                    self._kube.api.send("DELETE", path, only_this | {"gracePeriodSeconds": 0})
-            elif (
-                "nodeName" not in pod["spec"] and not pod["status"].get("conditions") and ready(pod)
-            ):
-                self.ready(pod)
+            metadata = pod["metadata"]
+            unmarked = "nodeName" not in pod["spec"] and not pod["status"].get("conditions")
+            with suppress(ApiError):  # The Pod has gone meanwhile.
+                if "deletionTimestamp" not in metadata:
+                    if unmarked and ready(pod):
+                        self.ready(pod)
+                elif finish_deletions and metadata["deletionGracePeriodSeconds"]:
+                    options = {"preconditions": {"uid": metadata["uid"]}, "gracePeriodSeconds": 0}
+                    self._kube.api.send("DELETE", self._kube.path("pod", pod), options)
 
-        def follow() -> None:
-            with suppress(urllib3.exceptions.HTTPError):
-                for event in map(json.loads, stream):
-                    if event["type"] in ("ADDED", "MODIFIED"):
-                        with suppress(ApiError):  # The Pod has gone meanwhile.
-                            react(event["object"])
-
-        def stop() -> None:
-            with suppress(OSError, RuntimeError, ValueError):  # The watch has ended already.
-                stream.shutdown()
-            thread.join()
-            stream.close()
-
-        thread = threading.Thread(target=follow, daemon=True)
-        thread.start()
-        self._stop = stop
+        self._running.enter_context(watching(self._kube, "pods", react))
         return self
 
     def stop(self) -> None:
-        if self._stop:
-            self._stop()
-            self._stop = None
+        self._running.close()

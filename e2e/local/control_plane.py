@@ -25,6 +25,8 @@ NODE_ADDRESS = "10.244.0.1"
 PROGRAMS = ["openssl", "etcd", "kube-apiserver", "kube-controller-manager", "kubectl"]
 
 _NAMES = f"IP:127.0.0.1,IP:{NODE_ADDRESS},IP:10.96.0.1,DNS:localhost,DNS:kubernetes.default.svc"
+# A node whose kubelet is a stand-in, or short of CPU, must keep its Pods.
+_CONTROLLERS = "*,-node-lifecycle-controller"
 _WRITES = ["create", "update", "patch", "delete", "deletecollection"]
 _AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
@@ -54,7 +56,7 @@ class ControlPlane:
         self._etcd = f"http://127.0.0.1:{free_port()}"
         self._flags = flags
 
-    def start(self, crds: Path | None) -> None:
+    def start(self, crds: Path | None, controllers: str = _CONTROLLERS) -> None:
         self._write_credentials()
         write_yaml(self._directory / "audit.yaml", _AUDIT_POLICY)
         self.launch(
@@ -70,8 +72,7 @@ class ControlPlane:
             tool("kube-controller-manager"),
             *(f"--kubeconfig={self.system_kubeconfig}", "--leader-elect=false", "--secure-port=0"),
             *("--service-account-private-key-file=key.pem", "--root-ca-file=certificate.pem"),
-            # A node whose kubelet is a stand-in, or short of CPU, must keep its Pods.
-            "--controllers=*,-node-lifecycle-controller",
+            f"--controllers={controllers}",
             *("--kube-api-qps=500", "--kube-api-burst=1000"),
         )
         manager.until(lambda: self.answers("/api/v1/namespaces/default/serviceaccounts/default"))
@@ -147,7 +148,9 @@ class ControlPlane:
 
 
 @contextmanager
-def control_plane(crds: Path | None = CRDS, flags: Sequence[str] = ()) -> Iterator[ControlPlane]:
+def control_plane(
+    crds: Path | None = CRDS, flags: Sequence[str] = (), controllers: str = _CONTROLLERS
+) -> Iterator[ControlPlane]:
     """A new control plane that serves `crds`. `flags` are added to the API server's."""
     with ExitStack() as stack:
         directory = Path(stack.enter_context(TemporaryDirectory(prefix="control-plane-")))
@@ -169,5 +172,5 @@ def control_plane(crds: Path | None = CRDS, flags: Sequence[str] = ()) -> Iterat
             f"--egress-selector-config-file={write_yaml(directory / 'egress.yaml', egress)}",
         ]
         plane = ControlPlane(directory, stack, free_port(), [*own_flags, *flags])
-        plane.start(crds)
+        plane.start(crds, controllers)
         yield plane

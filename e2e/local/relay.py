@@ -12,19 +12,27 @@ Handler = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]
 _CHUNK_BYTES = 256 * 1024
 
 
-@contextmanager
-def serving(listener: socket.socket, handler: Handler) -> Iterator[None]:
-    """Give each connection to `handler`. Leaving the block closes them all, and the listener."""
-    loop = asyncio.new_event_loop()
-    stop = asyncio.Event()
+def closing(handler: Handler) -> Handler:
+    """`handler`, with its connection closed afterwards. One that breaks is no error."""
 
     async def handle(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with suppress(OSError, EOFError, asyncio.CancelledError):
             await handler(reader, writer)
         writer.close()
 
+    return handle
+
+
+@contextmanager
+def serving(listener: socket.socket, handler: Handler) -> Iterator[asyncio.AbstractEventLoop]:
+    """Give each connection to `handler`. Leaving the block closes them all, and the listener."""
+    loop = asyncio.new_event_loop()
+    stop = asyncio.Event()
+
     async def serve() -> None:
-        server = await asyncio.start_server(handle, sock=listener, backlog=socket.SOMAXCONN)
+        server = await asyncio.start_server(
+            closing(handler), sock=listener, backlog=socket.SOMAXCONN
+        )
         await stop.wait()
         server.close()
 
@@ -35,7 +43,7 @@ def serving(listener: socket.socket, handler: Handler) -> Iterator[None]:
     thread = threading.Thread(target=main, daemon=True)
     thread.start()
     try:
-        yield
+        yield loop
     finally:
         loop.call_soon_threadsafe(stop.set)
         thread.join()

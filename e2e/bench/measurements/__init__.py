@@ -1,0 +1,20 @@
+"""One module for each measurement. Its docstring is the method."""
+
+from e2e.bench.measurements import (
+    cluster_ready,
+    failover,
+    fairness,
+    fleet,
+    gcs_recovery,
+    job_complete,
+    memory,
+    pod_creation,
+    service_rollout,
+    verdicts,
+)
+
+_IN_ORDER = (
+    *(cluster_ready, job_complete, service_rollout, gcs_recovery),
+    *(pod_creation, fleet, fairness, verdicts, memory, failover),
+)
+MEASUREMENTS = {module.MEASUREMENT.name: module.MEASUREMENT for module in _IN_ORDER}

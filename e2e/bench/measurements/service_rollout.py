@@ -1,0 +1,85 @@
+"""Real Ray: a RayService's first answer, and its first from a new version after an edit.
+
+The edit changes the Pod templates, so it takes a new cluster. A Pod sends ten requests a second to
+the serve Service, each on a new connection. Failures are counted from the first answer until a few
+seconds after the switch; the old cluster is deleted only later.
+"""
+
+import time
+
+from e2e.bench.load import cluster_spec
+from e2e.bench.trial import Figure, Measurement, Trial, Values, until
+from e2e.harness.api import Json
+from e2e.harness.manifests import mount_files, pod_template, ray_service
+
+_AFTER_SWITCH_SECONDS = 3
+
+_APPLICATION = """
+import os
+from ray import serve
+
+@serve.deployment
+def version():
+    return os.environ["VERSION"]
+
+app = version.bind()
+"""
+
+_CLIENT = """
+import time, urllib.request
+
+last = None
+print("started", flush=True)
+while True:
+    try:
+        # Until the Service exists a request may hang; afterwards slow is not failed.
+        reply = urllib.request.urlopen("http://small-serve-svc:8000/", timeout=10 if last else 0.5)
+        if (version := reply.read().decode()) != last:
+            print("answered", last := version, flush=True)
+    except Exception as error:
+        if last:
+            print("failed", repr(error), flush=True)
+    time.sleep(0.1)
+"""
+
+
+def _manifests(version: str) -> list[Json]:
+    cluster = cluster_spec()
+    for group in (cluster["headGroupSpec"], *cluster["workerGroupSpecs"]):
+        code = mount_files(group["template"], "code", {"application.py": _APPLICATION})
+        group["template"]["spec"]["containers"][0]["env"] += [{"name": "VERSION", "value": version}]
+    config = {"applications": [{"name": "app", "import_path": "application:app"}]}
+    return [code, ray_service("small", config, cluster)]
+
+
+def run(trial: Trial) -> Values:
+    kube = trial.ray_namespace()
+    client = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "client"}}
+    client |= pod_template("client")
+    client["spec"]["containers"][0]["command"] = ["python", "-c", _CLIENT]
+    kube.create(client)
+    trial.operator(kube)
+    until(kube, lambda: "started" in kube.logs("client"))
+
+    def roll_out(version: str) -> float:
+        started = time.monotonic()
+        for manifest in _manifests(version):
+            kube.apply(manifest)
+        return until(kube, lambda: f"answered {version}" in kube.logs("client")) - started
+
+    values = {"start": roll_out("one"), "upgrade": roll_out("two")}
+    time.sleep(_AFTER_SWITCH_SECONDS)
+    failed = sum(line.startswith("failed") for line in kube.logs("client").splitlines())
+    return values | {"failed": failed}
+
+
+MEASUREMENT = Measurement(
+    "service-rollout",
+    ("ours", "peer"),
+    {
+        "start": Figure("RayService on real Ray: apply to the first 200", "s"),
+        "upgrade": Figure("RayService on real Ray: edit to the new version's first 200", "s"),
+        "failed": Figure("Requests that failed in that upgrade", ""),
+    },
+    run,
+)
