@@ -76,6 +76,8 @@ class Manager:
             self.leading = True
             log.info("reconciling", controllers=[c.reconciler.name for c in self.controllers])
             events = tasks.create_task(self._recorder.run(), name="events")
-            await asyncio.wait([tasks.create_task(c.run(self._workers)) for c in self.controllers])
+            async with asyncio.TaskGroup() as running:
+                for controller in self.controllers:
+                    running.create_task(controller.run(self._workers))
             await self._recorder.flush()
             events.cancel()

@@ -1,0 +1,144 @@
+"""The operator as a process: puts the parts together, runs them, and says why it ended.
+
+A cause that the user can mend ends it with one line. Anything else is a fault, and has a traceback.
+"""
+
+import asyncio
+import gc
+import signal
+import socket
+import uuid
+from collections.abc import Iterator
+from contextlib import AsyncExitStack
+
+import click
+import structlog
+import uvloop
+from prometheus_client import generate_latest
+
+from raycontroller import __version__
+from raycontroller.api.meta import API_VERSION
+from raycontroller.cli import endpoints, logs, wiring
+from raycontroller.cli.config import Config
+from raycontroller.dashboard.client import Dashboards
+from raycontroller.dashboard.routes import DirectRoute, ProxyRoute, Route
+from raycontroller.kube.client import Client
+from raycontroller.kube.credentials import Credentials
+from raycontroller.kube.errors import BadCredentials, Forbidden, KubeError, NotFound, Unauthorized
+from raycontroller.kube.http import HttpTransport
+from raycontroller.kube.throttle import Throttle
+from raycontroller.kube.transport import Request, Transport
+from raycontroller.runtime.caches import CannotSync
+from raycontroller.runtime.controller import WORKERS
+from raycontroller.runtime.manager import Manager
+
+log = structlog.get_logger()
+
+FIRST_CONTACT_SECONDS = 5.0
+"""For each of two tries. A server that cannot list one API group in this time is not there."""
+GC_THRESHOLDS = (50_000, 20, 100)
+"""A pass makes thousands of short-lived containers and next to no cycles. At Python's default of
+700, collections would walk those and promote them, and then walk the caches to be rid of them."""
+
+_MENDABLE = (BadCredentials, CannotSync, click.ClickException)
+
+
+def run(config: Config) -> None:
+    logs.configure(config.options)
+    try:
+        uvloop.run(_until_signalled(config))
+    except Exception as error:
+        causes = list(_leaves(error))
+        if all(isinstance(cause, _MENDABLE) for cause in causes):
+            raise click.ClickException(str(causes[0])) from None
+        log.exception("the operator crashed")
+        raise click.exceptions.Exit(1) from None
+
+
+async def _until_signalled(config: Config) -> None:
+    """The first signal stops it in order. A second one, or one during start-up, cancels it."""
+    stop, started = asyncio.Event(), asyncio.Event()
+    task = asyncio.create_task(_operate(config, started, stop))
+
+    def signalled() -> None:
+        if stop.is_set() or not started.is_set():
+            task.cancel()
+        stop.set()
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, signalled)
+    await asyncio.wait([task])
+    if not task.cancelled():
+        task.result()
+
+
+async def _operate(config: Config, started: asyncio.Event, stop: asyncio.Event) -> None:
+    options = config.options
+    credentials = Credentials(options.kubeconfig, options.context)
+    access = await credentials.current()
+    identity = f"{socket.gethostname()}_{uuid.uuid4()}"
+    async with AsyncExitStack() as stack:
+        transport = await stack.enter_async_context(
+            HttpTransport(credentials, f"raycontroller/{__version__}")
+        )
+        await _require_ray_api(transport)
+        route: Route = ProxyRoute(transport)
+        if access.in_cluster and not options.use_kubernetes_proxy:
+            route = await stack.enter_async_context(DirectRoute())
+        limited = options.qps is not None and options.qps > 0
+        throttle = Throttle(options.qps, options.burst) if options.qps and limited else None
+        manager = Manager(
+            transport,
+            wiring.reconcilers(config.settings),
+            Dashboards(route, Client(transport, throttle)),
+            identity=identity,
+            namespaces=options.watch_namespace,
+            throttle=throttle,
+            # KubeRay's chart passes 1, where a worker is a thread's worth of work. Ours mostly
+            # wait, and with one of them a large cluster would hold up all the others.
+            workers=max(options.reconcile_concurrency, WORKERS),
+            dry_run=options.dry_run,
+        )
+
+        async def scrape() -> bytes:
+            return generate_latest()
+
+        await stack.enter_async_context(
+            endpoints.serving(options, lambda: manager.caches.synced, scrape)
+        )
+        log.info(
+            "starting a dry run" if options.dry_run else "starting",
+            version=__version__,
+            server=access.server,
+            namespaces=",".join(options.watch_namespace) or "all",
+        )
+        for warning in config.warnings:
+            log.warning(warning)
+        # What exists by now lives as long as the process, so no collection need walk it again.
+        gc.freeze()
+        gc.set_threshold(*GC_THRESHOLDS)
+        started.set()
+        await manager.run(stop)
+
+
+async def _require_ray_api(transport: Transport) -> None:
+    """Informers would retry for minutes before they reported any of this."""
+    try:
+        request = Request("GET", f"/apis/{API_VERSION}", seconds=FIRST_CONTACT_SECONDS)
+        await Client(transport).call(request)
+    except NotFound:
+        raise CannotSync(
+            "the Ray CRDs are not installed; run `raycontroller crds | kubectl apply -f -`"
+        ) from None
+    except (Unauthorized, Forbidden) as error:
+        raise CannotSync(f"the API server rejected our credentials ({error}); renew them") from None
+    except KubeError as error:
+        raise CannotSync(f"{error}; is the cluster up, and is the kubeconfig right?") from None
+
+
+def _leaves(error: BaseException) -> Iterator[BaseException]:
+    if isinstance(error, BaseExceptionGroup):
+        for inner in error.exceptions:
+            yield from _leaves(inner)
+    else:
+        yield error
