@@ -56,4 +56,14 @@ def parse(model: type[ModelT], document: Document) -> ModelT:
 
 @lru_cache(maxsize=PARSED_DOCUMENTS)
 def _parse(model: type[Model], document: Document) -> Model:
-    return model.model_validate(document.json())
+    if "spec" not in document.parts:
+        return model.model_validate(document.json())
+    spec = _parse_spec(model, document.parts["spec"])
+    rest = {name: part for name, part in document.parts.items() if name != "spec"}
+    return model.model_validate(Document(document.metadata, rest).json() | {"spec": spec})
+
+
+@lru_cache(maxsize=PARSED_DOCUMENTS)
+def _parse_spec(model: type[Model], raw: bytes) -> Model:
+    """A spec outlives many statuses, and so does all that `memo.per_model` remembers of it."""
+    return cast(type[Model], model.model_fields["spec"].annotation).model_validate_json(raw)

@@ -35,8 +35,9 @@ class Outcome:
     """A `Call` was tried, so the world outside may have changed."""
 
     @property
-    def complete(self) -> bool:
-        return not (self.failures or self.stale or self.cut_short)
+    def may_go_on(self) -> bool:
+        failed = any(not failure.step.independent for failure in self.failures)
+        return not (failed or self.stale or self.cut_short)
 
 
 class Executor:
@@ -59,7 +60,7 @@ class Executor:
         now = asyncio.get_running_loop().time
         deadline = now() + LANE_SECONDS
         for stage in filter(None, stages):
-            if outcome.complete:
+            if outcome.may_go_on:
                 await self._stage(stage, writer, outcome, lambda: superseded() or now() > deadline)
         return outcome
 

@@ -43,6 +43,8 @@ class _Step:
     lane: str = ""
     """Steps of one lane are likely to share their fate. They start one at a time, double in pace
     while they succeed, and stop at the first failure or when the owner's spec changes."""
+    independent: bool = False
+    """Later stages do not rest on it, so they run even if it fails."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,7 +134,8 @@ class Status:
 @dataclass(frozen=True, slots=True)
 class Plan:
     stages: Sequence[Sequence[Step]] = ()
-    """Steps within a stage run concurrently. A stage runs only if all before it succeeded."""
+    """Steps within a stage run concurrently. A stage runs only if all before it succeeded,
+    but for those that are `independent`."""
     status: Status | None = None
     events: Sequence[Event] = ()
     """For transitions: sent only if this pass writes the status."""
