@@ -1,0 +1,54 @@
+"""The order in which a template becomes a Ray Pod. Each step lives in a module of its own."""
+
+from raycontroller.api import auth
+from raycontroller.api.cluster import RayCluster, WorkerGroupSpec
+from raycontroller.api.meta import Json
+from raycontroller.api.settings import Settings
+from raycontroller.cluster.pod import (
+    autoscaler,
+    collector,
+    command,
+    environment,
+    fault_tolerance,
+    flags,
+    metadata,
+    probes,
+    resources,
+)
+from raycontroller.cluster.pod.draft import Draft, extend
+
+_METRICS_PORT = {"name": "metrics", "containerPort": int(flags.METRICS_PORT)}
+
+
+def head(cluster: RayCluster, settings: Settings, *, token: bool) -> Json:
+    """`token` is False only for a cluster that already runs without a generated token."""
+    return _build(Draft.of(cluster, cluster.spec.head_group_spec, settings), token)
+
+
+def worker(cluster: RayCluster, group: WorkerGroupSpec, settings: Settings, *, token: bool) -> Json:
+    """`token` is as for `head`."""
+    return _build(Draft.of(cluster, group, settings), token)
+
+
+def _build(draft: Draft, token: bool) -> Json:
+    metadata.add(draft)
+    added = command.add_init_container(draft)  # First: it copies only what the user wrote.
+    fault_tolerance.add(draft)
+    added += autoscaler.add(draft)
+    added += collector.add(draft)
+    start = flags.ray_start(draft)
+    environment.add(draft, start)
+    credentials = auth.for_node(draft.cluster, draft.settings, token=token)
+    for container in (draft.ray, *added):
+        credentials.give(draft.spec, container)
+    resources.add_shared_memory(draft)
+    if all(port.get("name") != "metrics" for port in draft.ray.get("ports", ())):
+        extend(draft.ray, "ports", _METRICS_PORT)
+    probes.add(draft)
+    command.add(draft, start)
+    settings = draft.settings
+    configured = (
+        settings.head_sidecar_containers if draft.is_head else settings.worker_sidecar_containers
+    )
+    extend(draft.spec, "containers", *configured)
+    return draft.pod

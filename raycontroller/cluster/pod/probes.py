@@ -1,0 +1,82 @@
+"""The Ray container's probes. Each is added only where the template has none of its kind.
+
+All are plain HTTP requests to paths that every Ray 2 serves without a token, so they need no
+`rayVersion` and start no process. The kubelet runs the start-up probe every second, and the
+readiness probe at once when that first passes: readiness is seen early, and checked seldom.
+"""
+
+from raycontroller.api.meta import Json
+from raycontroller.cluster.pod import command
+from raycontroller.cluster.pod.draft import Draft
+from raycontroller.cluster.pod.flags import AGENT_PORT
+
+_DASHBOARD_PORT = "8265"
+_SERVE_PORT = 8000
+
+_STEADY_SECONDS = 5
+_TIMEOUT_SECONDS = 5
+_UNREADY_AFTER_SECONDS = 50
+_RESTART_AFTER_SECONDS = 600  # A node that is merely slow must not lose its work.
+_WAIT_FOR_HEAD_SECONDS = 7 * 24 * 3600  # A head may queue long for room: no fault of a worker's.
+_FASTEST_START_SECONDS = 2  # Earlier probes would only add warning events.
+
+
+def add(draft: Draft) -> None:
+    if not draft.settings.inject_probes:
+        return
+    raylet = _get(draft, "dashboard-agent-listen-port", AGENT_PORT, "/api/local_raylet_healthz")
+    # Ray ends the container when its raylet dies. So once a head's raylet has been seen, what is
+    # left to watch is the dashboard, and through it the control store.
+    starts_probed = draft.ray.keys().isdisjoint({"startupProbe", "readinessProbe", "livenessProbe"})
+    health = raylet
+    if _has_open_dashboard(draft):
+        health = _get(draft, "dashboard-port", _DASHBOARD_PORT, "/api/gcs_healthz")
+    if starts_probed:
+        waits = command.waits_in_shell(draft)
+        patience = _WAIT_FOR_HEAD_SECONDS if waits else _RESTART_AFTER_SECONDS
+        delay = {"initialDelaySeconds": _FASTEST_START_SECONDS}
+        draft.ray["startupProbe"] = _probe(raylet, 1, patience) | delay
+    if draft.creator_kind == "RayService" and not draft.is_head:
+        # Serve's proxy comes and goes with the node's replicas, and traffic must follow at once.
+        readiness = _probe({"path": "/-/healthz", "port": _serve_port(draft.ray)}, 1, 1)
+    else:
+        check = health if starts_probed else raylet
+        readiness = _probe(check, _STEADY_SECONDS, _UNREADY_AFTER_SECONDS)
+    draft.ray.setdefault("readinessProbe", readiness)
+    draft.ray.setdefault("livenessProbe", _probe(health, _STEADY_SECONDS, _RESTART_AFTER_SECONDS))
+
+
+def _probe(request: Json, period_seconds: int, patience_seconds: int) -> Json:
+    return {
+        "httpGet": request,
+        "periodSeconds": period_seconds,
+        "timeoutSeconds": _TIMEOUT_SECONDS,
+        "successThreshold": 1,
+        "failureThreshold": patience_seconds // period_seconds,
+    }
+
+
+def _get(draft: Draft, flag: str, default_port: str, path: str) -> Json:
+    port = draft.params.get(flag, "")
+    return {"path": path, "port": int(port if _is_port(port) else default_port)}
+
+
+def _is_port(text: str) -> bool:
+    return text.isdecimal() and len(text) <= 5 and 0 < int(text) < 2**16
+
+
+def _has_open_dashboard(draft: Draft) -> bool:
+    """Whether the kubelet is sure to reach one, on a port that is known."""
+    params = draft.params
+    return (
+        draft.is_head
+        and not command.is_users_own(draft)
+        and params["dashboard-host"] == "0.0.0.0"
+        and params.get("include-dashboard", "true").lower() == "true"
+        and _is_port(params.get("dashboard-port", _DASHBOARD_PORT))
+    )
+
+
+def _serve_port(container: Json) -> int:
+    ports = container.get("ports", ())
+    return next((p["containerPort"] for p in ports if p.get("name") == "serve"), _SERVE_PORT)
