@@ -59,7 +59,7 @@ _COLUMNS = {
 }
 
 
-# Described field by field: the types with keywords, those that lead to them, and the items of keyed lists.
+# Described field by field: types with keywords, those on the way to them, and items of keyed lists.
 _DESCRIBED = {
     *KEYWORDS,
     *("PodTemplateSpec", "Service", "Volume", "Probe", "EnvVar", "EnvVarSource"),

@@ -92,7 +92,8 @@ def documents(
                 yield _Builder(events, max_values, max(max_size, MAX_EXPANDED_SIZE)).build()
     except yaml.MarkedYAMLError as error:
         problem = " ".join(filter(None, (error.problem, error.context)))
-        raise YamlError(problem, error.problem_mark and error.problem_mark.line + 1) from error
+        mark = error.problem_mark
+        raise YamlError(problem, mark.line + 1 if mark else None) from error
     except (yaml.YAMLError, UnicodeError) as error:
         raise YamlError("it holds a character that YAML does not allow") from error
 

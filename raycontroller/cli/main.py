@@ -12,6 +12,7 @@ from raycontroller import __version__
 # Each is the `command` of the module of its name in this package. The summaries stand here so that
 # `--help` need not import them.
 SUBCOMMANDS: dict[str, str] = {
+    "check": "Find the mistakes in manifests, without a cluster.",
     "crds": "Print the CustomResourceDefinitions.",
 }
 _OPERATOR = "operator"

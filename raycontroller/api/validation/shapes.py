@@ -30,7 +30,7 @@ _FOUND = {
     str: "a string",
     bool: "a boolean",
     int: "a number",
-    float: "a fraction",
+    float: "a decimal number",
     type(None): "empty",
 }
 

@@ -3,7 +3,7 @@
 Whatever has the wrong type reads as absent here; `shapes` reports it.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +31,14 @@ class Place:
     @property
     def text(self) -> str:
         return self.value if isinstance(self.value, str) else ""
+
+    @property
+    def mapping(self) -> Json:
+        return self.value if isinstance(self.value, dict) else {}
+
+    def items(self) -> list["Place"]:
+        """The items of a list."""
+        return [self.at(n) for n in range(len(self.value))] if isinstance(self.value, list) else []
 
     def having(self, key: str, values: Collection[str]) -> list["Place"]:
         """The items of a list whose `key` is one of those values."""
@@ -78,7 +86,7 @@ def has_containers(template: Json, path: Path) -> Problems:
         yield Problem(containers.path, "has no container", "add the one that runs Ray")
 
 
-def reserved(items: Place, key: str, values: Collection[str], feature: str) -> Iterator[Problem]:
+def reserved(items: Place, key: str, values: Collection[str], feature: str) -> Problems:
     """Entries that would collide with those that the operator adds for a feature."""
     for item in items.having(key, values):
         yield Problem(item.path, f"{item.value[key]} is set by the operator {feature}", "remove it")
