@@ -65,7 +65,7 @@ class Options(BaseModel):
     batch_scheduler: Scheduler = ""
     enable_batch_scheduler: bool = False
     feature_gates: FeatureGates = {}
-    qps: float | None = None
+    qps: float = 0
     """Zero or less is no limit, as in client-go."""
     burst: int = Field(200, ge=0)
     reconcile_concurrency: int = Field(0, ge=0, le=10_000)
@@ -114,8 +114,10 @@ def load(flags: Mapping[str, Any], file: str | None, environ: Mapping[str, str])
     # Go programs take an empty value for an unset one, and charts rely on that.
     flags = {name: value for name, value in flags.items() if value not in ("", ())}
     from_file = _read(file) if file else {}
+    # A dry run must not take the ports of the operator that it runs beside.
+    defaults = {"metrics_addr": "0", "probe_addr": "0"} if flags.get("dry_run") else {}
     try:
-        options = Options.model_validate(flags | from_file)
+        options = Options.model_validate(defaults | flags | from_file)
     except ValidationError as error:
         raise click.ClickException(_explain(error, file, from_file)) from None
     variables, unusable = environment.read(environ)

@@ -10,27 +10,30 @@ import socket
 import uuid
 from collections.abc import Iterator
 from contextlib import AsyncExitStack
+from urllib.parse import urlsplit
 
 import click
 import structlog
 import uvloop
-from prometheus_client import generate_latest
 
 from raycontroller import __version__
 from raycontroller.api.meta import API_VERSION
-from raycontroller.cli import endpoints, logs, wiring
+from raycontroller.cli import endpoints, lease, logs, wiring
 from raycontroller.cli.config import Config
+from raycontroller.cli.scrape import Scraper
 from raycontroller.dashboard.client import Dashboards
 from raycontroller.dashboard.routes import DirectRoute, ProxyRoute, Route
 from raycontroller.kube.client import Client
 from raycontroller.kube.credentials import Credentials
-from raycontroller.kube.errors import BadCredentials, Forbidden, KubeError, NotFound, Unauthorized
+from raycontroller.kube.errors import Forbidden, KubeError, NotFound, Unauthorized
 from raycontroller.kube.http import HttpTransport
 from raycontroller.kube.throttle import Throttle
 from raycontroller.kube.transport import Request, Transport
 from raycontroller.runtime.caches import CannotSync
 from raycontroller.runtime.controller import WORKERS
+from raycontroller.runtime.election import CannotLead, Election
 from raycontroller.runtime.manager import Manager
+from raycontroller.runtime.metrics import MeteredTransport
 
 log = structlog.get_logger()
 
@@ -40,7 +43,7 @@ GC_THRESHOLDS = (50_000, 20, 100)
 """A pass makes thousands of short-lived containers and next to no cycles. At Python's default of
 700, collections would walk those and promote them, and then walk the caches to be rid of them."""
 
-_MENDABLE = (BadCredentials, CannotSync, click.ClickException)
+_MENDABLE = (KubeError, CannotLead, CannotSync, click.ClickException)
 
 
 def run(config: Config) -> None:
@@ -78,39 +81,41 @@ async def _operate(config: Config, started: asyncio.Event, stop: asyncio.Event) 
     access = await credentials.current()
     identity = f"{socket.gethostname()}_{uuid.uuid4()}"
     async with AsyncExitStack() as stack:
-        transport = await stack.enter_async_context(
-            HttpTransport(credentials, f"raycontroller/{__version__}")
-        )
+        http = HttpTransport(credentials, f"raycontroller/{__version__}")
+        host = urlsplit(access.server).netloc
+        transport = MeteredTransport(await stack.enter_async_context(http), host)
         await _require_ray_api(transport)
         route: Route = ProxyRoute(transport)
         if access.in_cluster and not options.use_kubernetes_proxy:
             route = await stack.enter_async_context(DirectRoute())
-        limited = options.qps is not None and options.qps > 0
-        throttle = Throttle(options.qps, options.burst) if options.qps and limited else None
+        throttle = Throttle(options.qps, options.burst) if options.qps > 0 else None
+        scope = ",".join(sorted(options.watch_namespace)) or "all namespaces"
+        election = None
+        if options.enable_leader_election and not options.dry_run:
+            key = await lease.locate(Client(transport), options, access)
+            election = Election(transport, key, identity, scope)
         manager = Manager(
             transport,
             wiring.reconcilers(config.settings),
             Dashboards(route, Client(transport, throttle)),
             identity=identity,
             namespaces=options.watch_namespace,
+            leadership=election,
             throttle=throttle,
             # KubeRay's chart passes 1, where a worker is a thread's worth of work. Ours mostly
             # wait, and with one of them a large cluster would hold up all the others.
             workers=max(options.reconcile_concurrency, WORKERS),
             dry_run=options.dry_run,
         )
-
-        async def scrape() -> bytes:
-            return generate_latest()
-
+        scraper = Scraper(manager, options)
         await stack.enter_async_context(
-            endpoints.serving(options, lambda: manager.caches.synced, scrape)
+            endpoints.serving(options, lambda: manager.caches.synced, scraper.scrape)
         )
         log.info(
             "starting a dry run" if options.dry_run else "starting",
             version=__version__,
             server=access.server,
-            namespaces=",".join(options.watch_namespace) or "all",
+            serving=scope,
         )
         for warning in config.warnings:
             log.warning(warning)

@@ -113,6 +113,7 @@ class Client:
         selector: Selector | None,
         since: str,
         seconds: int,
+        name: str = "",
     ) -> AsyncGenerator[WatchEvent, None]:
         """Events after `since`, for `seconds`. An ERROR event is raised; a cut line is dropped."""
         params = _selecting(selector) | {
@@ -121,6 +122,8 @@ class Client:
             "allowWatchBookmarks": "true",
             "timeoutSeconds": str(seconds),
         }
+        if name:
+            params["fieldSelector"] = f"metadata.name={name}"
         deadline = seconds + WATCH_GRACE_SECONDS
         request = Request(
             "GET", resource.path(namespace), params, seconds=deadline, pool=Pool.WATCHES

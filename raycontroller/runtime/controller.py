@@ -25,6 +25,7 @@ from raycontroller.runtime.events import Recorder, events_of
 from raycontroller.runtime.executor import Executor
 from raycontroller.runtime.informer import Informer
 from raycontroller.runtime.ledger import Ledger
+from raycontroller.runtime.metrics import PassMeter
 from raycontroller.runtime.plan import Event, Plan
 from raycontroller.runtime.poller import Poller
 from raycontroller.runtime.reader import Interests, PassReader
@@ -77,6 +78,7 @@ class Controller(Generic[ModelT, ObservedT]):
         self._ledgers: dict[Key, Ledger] = {}
         self._status = StatusGate()
         self._passes = count(1)
+        self._meter = PassMeter(reconciler.name, [result.value for result in Result])
         self._stopping = False
 
     async def run(self, workers: int = WORKERS) -> None:
@@ -116,18 +118,21 @@ class Controller(Generic[ModelT, ObservedT]):
                     self.queue.add(key)
 
     async def _work(self) -> None:
+        now = asyncio.get_running_loop().time
         with suppress(Closed):
             while True:
                 async with self.queue.next() as key:
                     with structlog.contextvars.bound_contextvars(
                         controller=self.reconciler.name, object=str(key), run=next(self._passes)
                     ):
-                        self._follow_up(key, await self._guarded_pass(key))
+                        began = now()
+                        self._follow_up(key, await self._guarded_pass(key), now() - began)
                 # A pass with nothing to write never waits, and a long queue of them would keep
                 # watches and the Lease from being served.
                 await asyncio.sleep(0)
 
-    def _follow_up(self, key: Key, result: Result) -> None:
+    def _follow_up(self, key: Key, result: Result, seconds: float) -> None:
+        self._meter.record(result.value, seconds, failed=result is Result.FAILED)
         match result:
             case Result.DONE:
                 self.queue.forget(key)
@@ -199,7 +204,8 @@ class Controller(Generic[ModelT, ObservedT]):
     async def _write_status(self, document: Document, plan: Plan, writer: Writer) -> bool:
         """False if the object has moved on, so that the status no longer describes it."""
         key = document.metadata.key
-        due_in = self._status.due_in(key, plan.status, document.part("status") or {})
+        before = document.part("status") or {}
+        due_in = self._status.due_in(key, plan.status, before)
         if plan.status is None or due_in is None:
             return True
         if due_in > 0:
@@ -209,7 +215,7 @@ class Controller(Generic[ModelT, ObservedT]):
         if plan.status.stamp:
             status = status | {plan.status.stamp: self._shared.now().strftime("%Y-%m-%dT%H:%M:%SZ")}
         try:
-            stored = await self._shared.executor.set_status(status, writer)
+            stored = await self._shared.executor.set_status(status, before, writer)
         except (Conflict, NotFound):
             return False
         if stored is not None:

@@ -13,6 +13,7 @@ import structlog
 
 from raycontroller.kube.errors import Conflict, KubeError
 from raycontroller.kube.objects import Document, Json
+from raycontroller.runtime.dry_run import DryRun
 from raycontroller.runtime.plan import Call, Failure, Step
 from raycontroller.runtime.pool import FairPool
 from raycontroller.runtime.reconciler import Remote, RemoteError
@@ -46,7 +47,7 @@ class Executor:
     ) -> None:
         self._remote = remote
         self._fence = fence
-        self._dry_run = dry_run
+        self._dry_run = DryRun() if dry_run else None
         self._pool = FairPool()
 
     async def apply(
@@ -54,8 +55,7 @@ class Executor:
     ) -> Outcome:
         outcome = Outcome()
         if self._dry_run:
-            for why in dict.fromkeys(step.why for stage in stages for step in stage):
-                log.info("dry run", would_have=why)
+            self._dry_run.steps(writer.owner.uid, stages)
             return outcome
         now = asyncio.get_running_loop().time
         deadline = now() + LANE_SECONDS
@@ -64,10 +64,10 @@ class Executor:
                 await self._stage(stage, writer, outcome, lambda: superseded() or now() > deadline)
         return outcome
 
-    async def set_status(self, status: Json, writer: Writer) -> Document | None:
+    async def set_status(self, status: Json, before: Json, writer: Writer) -> Document | None:
         """The object as stored, or None in a dry run."""
         if self._dry_run:
-            log.info("dry run", would_have="Set the status", status=status)
+            self._dry_run.status(writer.owner.uid, before, status)
             return None
         async with self._pool.slot(writer.owner.uid):
             return await writer.write_status(status)
