@@ -133,7 +133,8 @@ def _job(document: Document, status: _Status) -> Iterator[_Sample]:
     yield "kuberay_job_info", {}, 1
     yield "kuberay_job_deployment_status", {"deployment_status": state}, 1
     if status.start_time and status.end_time:
-        extra = {"job_deployment_status": state, "retry_count": str(status.failed)}
+        retries = max(status.failed - (state == "Failed"), 0)
+        extra = {"job_deployment_status": state, "retry_count": str(retries)}
         seconds = (status.end_time - status.start_time).total_seconds()
         yield "kuberay_job_execution_duration_seconds", extra, seconds
 

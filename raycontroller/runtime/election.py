@@ -195,7 +195,7 @@ class Election:
 
     async def _write(self, changes: Json) -> None:
         """Guarded by the version last seen."""
-        metadata = self._lease["metadata"] if self._lease else {"name": self._key.name}
+        metadata: Json = self._lease["metadata"] if self._lease else {"name": self._key.name}
         annotations = metadata.get("annotations", {}) | {_SCOPE: f"{self._identity} {self._scope}"}
         body = {
             "apiVersion": LEASE.api_version,
