@@ -5,7 +5,14 @@ from raycontroller.api.cluster import RayCluster
 from raycontroller.api.cluster_options import AutoscalerOptions
 from raycontroller.api.meta import Json
 from raycontroller.cluster.pod.command import EXIT_ON_SIGTERM
-from raycontroller.cluster.pod.draft import Draft, extend, field_variable, fixed_resources, variable
+from raycontroller.cluster.pod.draft import (
+    GCS_PORT,
+    Draft,
+    extend,
+    field_variable,
+    fixed_resources,
+    variable,
+)
 from raycontroller.cluster.pod.environment import CLUSTER_IDENTITY
 
 CONTAINER = "autoscaler"
@@ -43,8 +50,11 @@ def add(draft: Draft) -> list[Json]:
 
 
 def _container(draft: Draft, options: AutoscalerOptions) -> Json:
+    start = _START
+    if draft.gcs_port != GCS_PORT and draft.gcs_port.isdecimal():
+        start += f" --gcs-address 127.0.0.1:{draft.gcs_port}"
     # It has no handler for SIGTERM, and as the first process would sit out the grace period.
-    script = _START if options.command else f"{EXIT_ON_SIGTERM}; {_START} & wait $!"
+    script = start if options.command else f"{EXIT_ON_SIGTERM}; {start} & wait $!"
     container = {
         "name": CONTAINER,
         "image": options.image or draft.ray.get("image"),
@@ -55,7 +65,7 @@ def _container(draft: Draft, options: AutoscalerOptions) -> Json:
             *CLUSTER_IDENTITY,
             field_variable("RAY_HEAD_POD_NAME", "metadata.name"),
             variable("KUBERAY_CRD_VER", "v1"),
-            variable("KUBERAY_GEN_AUTOSCALER_START_CMD", _START),
+            variable("KUBERAY_GEN_AUTOSCALER_START_CMD", start),
             *options.env,
         ],
         "envFrom": options.env_from,

@@ -92,7 +92,10 @@ def _wait_for_gcs(draft: Draft) -> str:
 
 
 def _watch_gcs(port: str) -> str:
-    """Stops Ray once the port that was open refuses. Left alone, it may linger for a minute.
+    """Stops Ray once the port that was open refuses.
+
+    Ray notices a control store that crashes, but outlives by a minute one that exits on SIGTERM.
+    It is stopped by SIGINT, since on SIGTERM it would first wait for that store to drain it.
 
     The kernel accepts connections for a process that is slow or paused, and lets them time out
     when too many wait. Only a refusal proves that the process has gone.
@@ -102,5 +105,5 @@ def _watch_gcs(port: str) -> str:
     return (
         f"( (LC_ALL=C; until {connect} 2>/dev/null; {pause}; "
         f"until [[ `{connect} 2>&1` == *refused* ]]; {pause}; "
-        "echo The GCS server has died: stopping the head; kill ${$}) & )"
+        "echo The GCS server has died: stopping the head; kill -INT ${$}) & )"
     )
