@@ -101,3 +101,17 @@ def text(name: str, *, default: str = "", kinds: tuple[str, ...], doc: str) -> O
 # RayJob
 
 # RayService
+
+RESTORE_LAST_GOOD_CONFIG = flag(
+    "restore-last-good-config",
+    kinds=("RayService",),
+    doc="When an edited `serveConfigV2` fails to deploy on the serving cluster, go back to the "
+    "last one that ran there, until it is edited again.",
+)
+STOP_OLD_CLUSTER_AFTER = duration(
+    "stop-old-cluster-after",
+    default=None,
+    kinds=("RayService",),
+    doc="When an upgrade's cluster is this old and still finds no room, delete the old cluster "
+    "to make some. Requests fail until the new one serves.",
+)

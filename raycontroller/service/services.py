@@ -1,0 +1,153 @@
+"""The Services in front of a service's clusters, and the label that puts a head behind one."""
+
+from raycontroller.api import labels
+from raycontroller.api.meta import Json
+from raycontroller.api.service import RayService
+from raycontroller.api.sources import RAY_CLUSTER, RAY_SERVICE
+from raycontroller.dashboard.exchange import NotSent
+from raycontroller.kube.objects import Document
+from raycontroller.kube.resources import POD, SERVICE
+from raycontroller.runtime.children import converge, owner_reference
+from raycontroller.runtime.plan import Patch, Step
+from raycontroller.service.observed import (
+    SERVE_PORT,
+    Cluster,
+    Seen,
+    head_ports,
+    head_service_name,
+    serve_service_name,
+)
+
+# The API server gives each Service its own, so they are not copied from one to another.
+_ALLOCATED = ("clusterIP", "clusterIPs", "ipFamilies", "healthCheckNodePort", "nodePort")
+
+
+def serve_ports(cluster: Cluster, custom: Json | None) -> list[Json]:
+    """The head's ports for Serve, each replaced by the user's of the same name."""
+    declared = head_ports(cluster.resource) or [{"name": "serve", "containerPort": SERVE_PORT}]
+    found = [
+        {"name": name, "port": port["containerPort"]}
+        for port in declared
+        if (name := port.get("name", "")) == "serve" or name.startswith("serve-")
+    ]
+    # Go clients write a `targetPort` of 0 for none, and the API server then fills it in.
+    own = [
+        {key: value for key, value in port.items() if value}
+        for port in (custom or {}).get("spec", {}).get("ports", ())
+    ]
+    by_name = {port.get("name"): port for port in own}
+    return [by_name.get(port["name"], port) for port in found] or own
+
+
+def head(service: RayService, seen: Seen, cluster: Cluster) -> list[Step]:
+    """The stable head Service, as a copy of that cluster's own."""
+    if cluster.head_service is None:
+        return []
+    meta, original = service.metadata, cluster.head_service.part("spec")
+    spec = _without_allocations(original)
+    spec["ports"] = [_without_allocations(port) for port in original.get("ports", ())]
+    if _is_headless(original):
+        spec["clusterIP"] = "None"
+    custom = cluster.resource.spec.head_group_spec.head_service or {}
+    metadata = {
+        "name": head_service_name(service),
+        "labels": labels.origin(service.kind, meta.name)
+        | {labels.NODE_TYPE: labels.HEAD, labels.IDENTIFIER: f"{meta.name}-head"},
+        "annotations": custom.get("metadata", {}).get("annotations", {}),
+        "ownerReferences": [owner_reference(RAY_SERVICE, meta)],
+    }
+    return _converge(metadata, spec, seen.head_service, meta.uid)
+
+
+def serve(service: RayService, seen: Seen, cluster: Cluster) -> list[Step]:
+    """The stable serve Service, leading to that cluster."""
+    meta, custom = service.metadata, service.spec.serve_service or {}
+    given = custom.get("metadata", {})
+    name = given.get("name") or serve_service_name(meta.name)
+    metadata = {
+        "name": name,
+        "labels": given.get("labels", {}) | _serve_labels(service.kind, meta.name),
+        "annotations": given.get("annotations", {}),
+        "ownerReferences": [owner_reference(RAY_SERVICE, meta)],
+    }
+    spec = _serve_spec(cluster, custom)
+    existing = next((each for each in seen.serve_services if each.metadata.name == name), None)
+    steps = _converge(metadata, spec, existing, meta.uid) if spec["ports"] else []
+    if existing:  # One under an earlier name goes only once this one is there.
+        for renamed in seen.serve_services:
+            steps += [] if renamed is existing else converge(SERVICE, None, renamed, meta.uid)
+    return steps
+
+
+def backend(service: RayService, cluster: Cluster) -> list[Step]:
+    """The cluster's own serve Service, for a route to lead to. It goes with the cluster."""
+    metadata = {
+        "name": serve_service_name(cluster.name),
+        "labels": _serve_labels(service.kind, cluster.name),
+        "ownerReferences": [owner_reference(RAY_CLUSTER, cluster.metadata)],
+    }
+    spec = _serve_spec(cluster, {})
+    uid = cluster.metadata.uid
+    return _converge(metadata, spec, cluster.serve_service, uid) if spec["ports"] else []
+
+
+def label_head(service: RayService, cluster: Cluster) -> list[Step]:
+    """Send requests to the head exactly while its proxy takes them."""
+    pod, wanted = cluster.head, _head_should_serve(service, cluster)
+    if pod is None or wanted is None:
+        return []
+    value = "true" if wanted else "false"
+    if pod.metadata.labels.get(labels.SERVE) == value:
+        return []
+    return [
+        Patch(
+            POD,
+            pod.metadata,
+            {"metadata": {"labels": {labels.SERVE: value}}},
+            guarded=False,
+            why=f"Set {labels.SERVE}={value} on head Pod {pod.metadata.name}",
+            event="UpdatedHeadPodServeLabel",
+            failure="FailedToUpdateHeadPodServeLabel",
+        )
+    ]
+
+
+def _head_should_serve(service: RayService, cluster: Cluster) -> bool | None:
+    """None to leave it as it is."""
+    if service.spec.exclude_head_pod_from_serve_svc or cluster.proxy_query is None:
+        return False
+    if cluster.proxy is None:
+        return None
+    if cluster.proxy.error and not isinstance(cluster.proxy.error, NotSent):
+        # Silence may be the operator's own trouble, and must not cost the last endpoint.
+        return False if any(pod is not cluster.head for pod in cluster.serving_pods) else None
+    return bool(cluster.proxy.value)
+
+
+def _serve_labels(kind: str, name: str) -> dict[str, str]:
+    return labels.origin(kind, name) | {labels.SERVE: f"{name}-serve"}
+
+
+def _serve_spec(cluster: Cluster, custom: Json) -> Json:
+    given = custom.get("spec", {})
+    default_type = cluster.resource.spec.head_group_spec.service_type
+    return {key: value for key, value in given.items() if value != ""} | {
+        "type": given.get("type") or default_type or "ClusterIP",
+        "ports": serve_ports(cluster, custom),
+        "selector": {labels.CLUSTER: cluster.name, labels.SERVE: "true"},
+    }
+
+
+def _without_allocations(fields: Json) -> Json:
+    return {key: value for key, value in fields.items() if key not in _ALLOCATED}
+
+
+def _is_headless(spec: Json) -> bool:
+    return spec.get("clusterIP") == "None"
+
+
+def _converge(metadata: Json, spec: Json, existing: Document | None, owner_uid: str) -> list[Step]:
+    if existing and _is_headless(existing.part("spec")) != _is_headless(spec):
+        return converge(SERVICE, None, existing, owner_uid)  # No edit can change that.
+    wanted = {"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec}
+    return converge(SERVICE, wanted, existing, owner_uid)

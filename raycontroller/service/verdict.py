@@ -1,0 +1,117 @@
+"""The `UpToDate` condition: whether the spec is what is being served, and if not, why not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from raycontroller.api.conditions import find
+from raycontroller.api.service import RayService
+from raycontroller.dashboard.serve import ConfigRefused
+from raycontroller.runtime.plan import Failure
+from raycontroller.service import services
+from raycontroller.service.config import ServeConfig
+from raycontroller.service.delivery import Delivery, complaint
+from raycontroller.service.observed import Cluster
+
+UP_TO_DATE = "UpToDate"
+
+REFUSED = "ServeConfigRefused"
+INVALID_CONFIG = "InvalidServeConfig"
+RESTORED = "LastGoodConfigRestored"
+DEPLOY_FAILED = "DeployFailed"
+UNHEALTHY = "ApplicationUnhealthy"
+NO_ROOM = "NoRoom"
+NO_SERVE_PORT = "NoServePort"
+NO_GATEWAY_API = "GatewayAPIMissing"
+UPGRADE_DISABLED = "UpgradeDisabled"
+VALIDATION_FAILED = "ValidationFailed"
+
+NEED_A_PERSON = frozenset(
+    {
+        *(REFUSED, INVALID_CONFIG, RESTORED, DEPLOY_FAILED, NO_SERVE_PORT),
+        *(NO_GATEWAY_API, UPGRADE_DISABLED, VALIDATION_FAILED),
+    }
+)
+"""Reasons that waiting does not mend."""
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    reason: str
+    message: str
+
+
+def standing(service: RayService) -> Verdict | None:
+    """The one in the status, if it was reached for this spec."""
+    condition = find(service.status.conditions, UP_TO_DATE)
+    if condition is None or condition.observed_generation != service.metadata.generation:
+        return None
+    return Verdict(condition.reason, condition.message)
+
+
+def remembered_refusal(
+    service: RayService, cluster: Cluster, config: ServeConfig
+) -> Verdict | None:
+    """The condition is also the memory that keeps a refused config from being sent again."""
+    condition = find(service.status.conditions, UP_TO_DATE)
+    if condition and condition.message.startswith(_refused(cluster, config)):
+        return Verdict(REFUSED, condition.message)
+    return None
+
+
+def fresh_refusal(
+    failures: Sequence[Failure], cluster: Cluster, config: ServeConfig, delivery: Delivery
+) -> Verdict | None:
+    for failure in failures:
+        refused = isinstance(failure.error, ConfigRefused) and failure.step == delivery.call
+        if refused and delivery.of_wanted:
+            return Verdict(REFUSED, f"{_refused(cluster, config)} {failure.message}")
+    return None
+
+
+def _refused(cluster: Cluster, config: ServeConfig) -> str:
+    return f"Serve on RayCluster {cluster.name} refused spec.serveConfigV2 ({config.digest})."
+
+
+def of_cluster(
+    service: RayService, cluster: Cluster, delivery: Delivery, *, incremental: bool
+) -> Verdict | None:
+    """What keeps the cluster from serving the spec's config. None if nothing does."""
+    name, report = f"RayCluster {cluster.name}", cluster.report
+    if not services.serve_ports(cluster, None if incremental else service.spec.serve_service):
+        return Verdict(NO_SERVE_PORT, "The head declares ports, but none named serve; add one")
+    if delivery.given_up is not None:
+        return Verdict(RESTORED, f"{name} is back on its last good config. {delivery.given_up}")
+    if report and delivery.current:
+        if report.running and cluster.serving_pods:
+            return None
+        if not report.applications:
+            return Verdict(INVALID_CONFIG, "spec.serveConfigV2 lists no application")
+        for status, reason in (("DEPLOY_FAILED", DEPLOY_FAILED), ("UNHEALTHY", UNHEALTHY)):
+            if broken := report.having(status):
+                return Verdict(reason, f"On {name}: {complaint(broken[0])}")
+    elif report:
+        return Verdict("SendingServeConfig", f"The Serve config is being sent to {name}")
+
+    if report and report.running:
+        return Verdict("NoReadyEndpoints", f"No Pod of {name} takes requests yet{_cause(cluster)}")
+    if shortage := _shortage(cluster):
+        return Verdict(NO_ROOM, f"There is no room for {name}: {shortage}")
+    if report:
+        waiting = next(each for each in report.applications if each.status != "RUNNING")
+        return Verdict("Deploying", f"On {name}: {complaint(waiting)}{_cause(cluster)}")
+    if cluster.serve and cluster.head and cluster.head.ready:
+        return Verdict("ServeUnreachable", f"Serve on {name} is silent: {cluster.serve.error}")
+    return Verdict("ClusterNotReady", f"{name} is not ready{_cause(cluster)}")
+
+
+def _cause(cluster: Cluster) -> str:
+    ready = find(cluster.resource.status.conditions, "Ready")
+    return f". {ready.message}" if ready and ready.status == "False" and ready.message else ""
+
+
+def _shortage(cluster: Cluster) -> str | None:
+    """Only a lack of resources: no other cluster's going would mend a wrong node selector."""
+    scheduled = (pod.condition("PodScheduled") for pod in cluster.pods)
+    said = [each.message for each in scheduled if each and each.status == "False"]
+    said += [each.message for each in cluster.resource.status.conditions]
+    return next((text for text in said if "Insufficient " in text or "exceeded quota" in text), None)
