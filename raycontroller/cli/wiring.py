@@ -4,7 +4,8 @@ from typing import Any
 
 from raycontroller.api.settings import Settings
 from raycontroller.runtime.reconciler import Reconciler
+from raycontroller.service.reconciler import ServiceReconciler
 
 
 def reconcilers(settings: Settings) -> list[Reconciler[Any, Any]]:
-    return []
+    return [ServiceReconciler(settings)]

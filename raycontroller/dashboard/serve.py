@@ -102,7 +102,9 @@ def _application(name: str, details: _Application) -> Application:
         for name, d in sorted(details.deployments.items())
     )
     config = details.deployed_app_config
-    return Application(name or "default", details.status, clip(details.message), deployments, config)
+    return Application(
+        name or "default", details.status, clip(details.message), deployments, config
+    )
 
 
 class ConfigRefused(Rejected):

@@ -150,7 +150,9 @@ def _built_from(service: RayService, cluster: Cluster, strategy: UpgradeType) ->
     if recorded := _recorded(cluster):
         return recorded
     current = _was_judged_current(service, cluster, strategy)
-    return fingerprint.of_spec(service.spec.ray_cluster_config if current else cluster.resource.spec)
+    return fingerprint.of_spec(
+        service.spec.ray_cluster_config if current else cluster.resource.spec
+    )
 
 
 def _was_judged_current(service: RayService, cluster: Cluster, strategy: UpgradeType) -> bool:

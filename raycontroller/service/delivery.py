@@ -40,7 +40,9 @@ class Record:
     def read(cls, annotations: Mapping[str, str]) -> Self:
         config = unpack(annotations.get(_CONFIG, ""))
         accepted = config is not None and annotations.get(_ACCEPTED) == config.digest
-        return cls(config, accepted, unpack(annotations.get(_GOOD, "")), annotations.get(_FAILED, ""))
+        return cls(
+            config, accepted, unpack(annotations.get(_GOOD, "")), annotations.get(_FAILED, "")
+        )
 
     def annotations(self) -> dict[str, str | None]:
         return {

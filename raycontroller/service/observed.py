@@ -221,7 +221,9 @@ def _ready_behind(read: Reader, *services: Document) -> frozenset[str]:
     return frozenset(
         endpoint.target_ref.uid
         for service in services
-        for each in read.select(ENDPOINT_SLICES, Selector.of({_SERVICE_NAME: service.metadata.name}))
+        for each in read.select(
+            ENDPOINT_SLICES, Selector.of({_SERVICE_NAME: service.metadata.name})
+        )
         for endpoint in each.endpoints or ()
         if endpoint.conditions.ready
     )

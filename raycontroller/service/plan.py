@@ -222,7 +222,12 @@ class _Pass:
         if patience is None or self.incremental or not (active and pending):
             return
         only_these_two = len(self.seen.clusters) == len(self.roles.clusters)
-        if obstacle and obstacle.reason == verdict.NO_ROOM and only_these_two and not pending.unheard:
+        if (
+            obstacle
+            and obstacle.reason == verdict.NO_ROOM
+            and only_these_two
+            and not pending.unheard
+        ):
             age = self.now - (pending.metadata.creation_timestamp or self.now)
             if age >= patience:
                 self.steps += retirement.delete(active, f"RayCluster {pending.name} needs its room")

@@ -23,7 +23,9 @@ def pace(
 ) -> tuple[float, float | None]:
     """Seconds between two questions, and seconds until that changes by itself."""
     if not awaited:
-        return (RESTING_SECONDS if cluster.report and cluster.report.running else PATIENT_SECONDS), None
+        return (
+            RESTING_SECONDS if cluster.report and cluster.report.running else PATIENT_SECONDS
+        ), None
     verdict = find(service.status.conditions, UP_TO_DATE)
     ray = cluster.head.ray_container if cluster.head else None
     beginnings = (

@@ -114,4 +114,6 @@ def _shortage(cluster: Cluster) -> str | None:
     scheduled = (pod.condition("PodScheduled") for pod in cluster.pods)
     said = [each.message for each in scheduled if each and each.status == "False"]
     said += [each.message for each in cluster.resource.status.conditions]
-    return next((text for text in said if "Insufficient " in text or "exceeded quota" in text), None)
+    return next(
+        (text for text in said if "Insufficient " in text or "exceeded quota" in text), None
+    )
