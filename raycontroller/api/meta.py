@@ -102,6 +102,7 @@ class Model(BaseModel):
         frozen=True,
         extra="allow",
         defer_build=True,
+        hide_input_in_errors=True,  # A spec can hold passwords.
     )
 
     crd_defaults: ClassVar[dict[str, Any]] = {}

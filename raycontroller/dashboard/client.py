@@ -22,6 +22,8 @@ from raycontroller.runtime.reconciler import RemoteError
 
 REMEMBERED_ENDPOINTS = 8192
 """Forgetting one costs two small requests."""
+UNMISTAKABLE_CHARS = 16
+"""A shorter token may be a piece of any reply's JSON by chance, and is left in a good one."""
 
 _decode_secret = decoder(Secret)
 
@@ -55,7 +57,8 @@ class Dashboards:
         reply = await self._route.send(endpoint, ask, headers)
         if reply.status in (401, 403):
             self._tokens.pop(endpoint, None)
-        if token and reply.status != 200:
+        # A job's message quotes its log, where a driver may have printed its environment.
+        if token and (reply.status != 200 or len(token) >= UNMISTAKABLE_CHARS):
             return Reply(reply.status, reply.body.replace(token.encode(), b"[token]"))
         return reply
 

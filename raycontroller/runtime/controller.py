@@ -30,6 +30,7 @@ from raycontroller.runtime.plan import Event, Plan
 from raycontroller.runtime.poller import Poller
 from raycontroller.runtime.reader import Interests, PassReader
 from raycontroller.runtime.reconciler import ModelT, ObservedT, Reconciler, Remote
+from raycontroller.runtime.secrecy import conceal
 from raycontroller.runtime.status import StatusGate
 from raycontroller.runtime.workqueue import Closed, WorkQueue
 from raycontroller.runtime.writer import Writer
@@ -150,6 +151,7 @@ class Controller(Generic[ModelT, ObservedT]):
             async with asyncio.timeout(PASS_SECONDS):
                 return await self._pass(key, ledger)
         except KubeError as error:
+            conceal(error, (document := self._cached(key)) and document.part("spec"))
             log.warning("the pass failed", error=str(error))
             self._warn(key, "ReconcileFailed", str(error))
         except Exception as error:
@@ -179,6 +181,9 @@ class Controller(Generic[ModelT, ObservedT]):
         owner = document.metadata
         writer = Writer(shared.client, ledger, reconciler.source.resource, owner)
         outcome = await shared.executor.apply(plan.stages, writer, partial(self._superseded, owner))
+        spec = outcome.failures and document.part("spec")
+        for failure in outcome.failures:
+            conceal(failure.error, spec, failure.step)
         self._record(owner, events_of(outcome.done, outcome.failures))
         if outcome.done:
             whys = list(dict.fromkeys(step.why for step in outcome.done))
