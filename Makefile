@@ -1,7 +1,7 @@
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: lint test e2e demo bench
+.PHONY: lint test e2e generate demo bench
 
 $(VENV)/installed: requirements-dev.txt
 	python3 -m venv $(VENV)
@@ -18,7 +18,10 @@ test: lint
 	$(BIN)/pytest unit e2e/control
 
 e2e: $(VENV)/installed
-	$(BIN)/pytest e2e/ray
+	DEPLOYED=1 $(BIN)/pytest e2e/ray
+
+generate: $(VENV)/installed
+	$(BIN)/python -m manifests.generate
 
 demo: $(VENV)/installed
 	@$(BIN)/python -m e2e.demo

@@ -3,6 +3,9 @@
 Tests under `e2e/ray/` get a cluster that runs Pods; all others get a bare control plane. Both are
 started once a run, unless `python -m e2e.local up` keeps one. With `PEER` set to the path of
 KubeRay's binary, that runs in place of our operator.
+
+Ours has only the permissions that an installation grants. It is a local process, unless `DEPLOYED`
+is set, as `make e2e` does: then, where Pods run, it is the shipped Deployment.
 """
 
 import os
@@ -12,13 +15,15 @@ from pathlib import Path
 
 import pytest
 
+from e2e.harness.accounts import operator_kubeconfig
 from e2e.harness.api import Api
+from e2e.harness.deployed import DeployedOperator
 from e2e.harness.kube import Kube
 from e2e.harness.kubelet import Kubelet
 from e2e.harness.operator import Operator
 from e2e.harness.redis import Redis, start_redis
 from e2e.harness.report import describe
-from e2e.local import kept
+from e2e.local import kept, operator_image
 from e2e.local.cluster import Cluster
 from e2e.local.processes import SetupError, tail
 
@@ -50,6 +55,8 @@ def pytest_runtestloop(session: pytest.Session) -> Generator[None, object, objec
     with ExitStack() as stack:
         try:
             apis = {each: Api(stack.enter_context(kept.cluster(each))) for each in sorted(needed)}
+            if os.environ.get("DEPLOYED") and "ray" in apis:
+                operator_image.install(apis["ray"].cluster)
         except SetupError as error:
             pytest.exit(str(error), returncode=1)
         session.stash[_APIS] = apis
@@ -97,8 +104,14 @@ def _namespace(request: pytest.FixtureRequest, api: Api) -> Iterator[Kube]:
 @contextmanager
 def _operator(kube: Kube, directory: Path) -> Iterator[Operator]:
     """The one place that decides how the operator runs."""
-    peer = Path(os.environ["PEER"]).resolve() if os.environ.get("PEER") else None
-    operator = Operator(kube.cluster.kubeconfig, kube.namespace, directory / "operator.log", peer)
+    log = directory / "operator.log"
+    if peer := os.environ.get("PEER"):
+        operator = Operator(kube.cluster.kubeconfig, kube.namespace, log, Path(peer).resolve())
+    elif os.environ.get("DEPLOYED") and type(kube.cluster) is not Cluster:
+        operator = DeployedOperator(kube, log)
+    else:
+        kubeconfig = operator_kubeconfig(kube, directory / "kubeconfig")
+        operator = Operator(kubeconfig, kube.namespace, log)
     kube.alarms.append(operator.raise_if_crashed)
     try:
         yield operator

@@ -1,4 +1,4 @@
-"""Writes the CRDs, and the table of Kubernetes' types that they draw on. Run by `make generate`."""
+"""`make generate`: the CRDs, the table of Kubernetes' types that they draw on, and the roles."""
 
 import inspect
 import json
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from kubernetes_asyncio import client
 
+from manifests import permissions
 from raycontroller.api import crd, kubernetes_types
 from raycontroller.api.kinds import KINDS
 
@@ -78,5 +79,5 @@ def crd_files() -> dict[Path, str]:
 
 if __name__ == "__main__":
     kubernetes_types.TABLE.write_text(type_table())
-    for path, text in crd_files().items():
+    for path, text in (crd_files() | permissions.files()).items():
         path.write_text(text)

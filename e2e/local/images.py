@@ -26,8 +26,8 @@ REDIS_IMAGE = "redis:8"
 PAUSE_IMAGE = "local/pause:1"
 
 _PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
-_PYTHON = "3.11"  # Debian 12's.
-_SITE_PACKAGES = f"usr/local/lib/python{_PYTHON}/dist-packages"
+PYTHON = "3.11"  # Debian 12's.
+_SITE_PACKAGES = f"usr/local/lib/python{PYTHON}/dist-packages"
 _RAY_SCRIPT = "#!/usr/bin/python3\nfrom ray.scripts.scripts import main\nraise SystemExit(main())\n"
 
 
@@ -52,6 +52,7 @@ def write_archive(archive: Path, tag: str, layers: Sequence[Path], **config: obj
             "architecture": {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()],
             "os": "linux",
             "config": {"Env": [f"PATH={_PATH}"], **config},
+            "history": [{"created_by": layer.parent.name} for layer in digests],
             "rootfs": {"type": "layers", "diff_ids": [f"sha256:{d}" for d in digests.values()]},
         },
         "manifest.json": [
@@ -114,7 +115,7 @@ def add_python_packages(root: Path, *requirements: str | Path) -> None:
     """
     run(
         *(sys.executable, "-m", "pip", "install", "--no-compile", "--only-binary", ":all:"),
-        *("--python-version", _PYTHON, "--target", root / _SITE_PACKAGES, *requirements),
+        *("--python-version", PYTHON, "--target", root / _SITE_PACKAGES, *requirements),
     )
     # Bytecode belongs to one version of Python, which need not be the one running here.
     with TemporaryDirectory(dir=CACHE) as debian:

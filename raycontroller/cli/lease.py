@@ -27,15 +27,18 @@ class _Leases(View, frozen=True):
 
 
 async def locate(client: Client, options: Options, access: Access) -> Key:
-    """A Pod uses its own namespace. A process outside has none, so it joins the Lease in use."""
+    """Join the Lease that is in use, wherever it is, so that a rival installed elsewhere counts.
+
+    A Pod that serves only some namespaces keeps to its own: those in others serve other teams.
+    """
     name = options.leader_election_id
-    if options.leader_election_namespace or access.in_cluster:
+    if options.leader_election_namespace or (access.in_cluster and options.watch_namespace):
         return Key(options.leader_election_namespace or access.namespace, name)
     request = Request("GET", LEASE.path(), {"fieldSelector": f"metadata.name={name}"})
     try:
         found = msgspec.json.decode(await client.call(request), type=_Leases).items
     except Forbidden:
-        log.warning(
+        log.info(
             "not allowed to look for the Lease in other namespaces; if another operator runs "
             "here, name its namespace with --leader-election-namespace",
             using=access.namespace,

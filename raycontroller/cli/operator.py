@@ -56,8 +56,8 @@ def _ignored(name: str) -> Callable[[_Function], _Function]:
 @click.option(
     "--leader-election-namespace",
     metavar="NAME",
-    help="Where the Lease is. Default: the operator's own namespace; from outside the cluster, "
-    "wherever that Lease already exists, else the context's namespace.",
+    help="Where the Lease is. Default: wherever it already exists, else the operator's own "
+    "namespace or the context's. A Pod with --watch-namespace always uses its own.",
 )
 @click.option(
     "--leader-election-id",

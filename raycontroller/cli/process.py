@@ -5,6 +5,7 @@ A cause that the user can mend ends it with one line. Anything else is a fault, 
 
 import asyncio
 import gc
+import os
 import signal
 import socket
 import uuid
@@ -114,6 +115,7 @@ async def _operate(config: Config, started: asyncio.Event, stop: asyncio.Event) 
         log.info(
             "starting a dry run" if options.dry_run else "starting",
             version=__version__,
+            pid=os.getpid(),
             server=access.server,
             serving=scope,
         )

@@ -1,0 +1,24 @@
+# Any image with Python 3.11 or later and pip will do.
+ARG BASE=python:3.11-slim
+
+FROM $BASE AS build
+WORKDIR /source
+RUN python -m venv --without-pip /opt/raycontroller
+COPY requirements.txt .
+RUN python -m pip --python /opt/raycontroller install --no-cache-dir --requirement requirements.txt
+COPY pyproject.toml README.md ./
+COPY raycontroller raycontroller
+RUN python -m pip --python /opt/raycontroller install --no-cache-dir --no-deps .
+
+FROM $BASE
+# With a read-only root, whatever is not compiled now is compiled at every start. pip has compiled
+# our packages, but slim images come without the standard library's bytecode.
+RUN python -m compileall -q -x '/(test|tests|idlelib|lib2to3|site-packages)/' \
+    "$(python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')"
+COPY --from=build /opt/raycontroller /opt/raycontroller
+# KubeRay's Deployments run /manager.
+RUN ln -s /opt/raycontroller/bin/raycontroller /manager
+ENV PATH=/opt/raycontroller/bin:$PATH
+USER 65532:65532
+EXPOSE 8080 8082
+ENTRYPOINT ["raycontroller"]
