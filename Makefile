@@ -1,7 +1,7 @@
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: lint test e2e generate demo bench
+.PHONY: lint test e2e generate demo bench generate
 
 $(VENV)/installed: requirements-dev.txt
 	python3 -m venv $(VENV)
@@ -28,3 +28,8 @@ demo: $(VENV)/installed
 
 bench: $(VENV)/installed
 	$(BIN)/python -m e2e.bench run $(if $(PEER),--peer "$(PEER)") $(BENCH) $(ROWS)
+
+# The CRDs and docs/reference come from the code; a test fails while they are out of date.
+generate: $(VENV)/installed
+	$(BIN)/python -m manifests.generate
+	$(BIN)/python -m docs.generate

@@ -2581,7 +2581,7 @@ spec:
                 enum: [Allow, Forbid, Replace]
                 description: 'If the last job is still going: start beside it (`Allow`, the default), wait for it (`Forbid`),
                   or delete it (`Replace`).'
-              startingDeadlineSeconds: {type: integer, format: int64, minimum: 0, description: Skip a run that could not start
+              startingDeadlineSeconds: {type: integer, format: int32, minimum: 0, description: Skip a run that could not start
                   within this long of its time.}
               successfulJobsHistoryLimit: {type: integer, format: int32, minimum: 0, description: How many completed RayJobs
                   to keep. Unset keeps them all.}
@@ -2617,8 +2617,8 @@ spec:
                     reason: {type: string, minLength: 1, maxLength: 1024, description: 'Why, as one CamelCase word for programs.'}
                     message: {type: string, maxLength: 32768, description: 'Why, for people. May be empty.'}
                     lastTransitionTime: {type: string, format: date-time, description: When `status` last changed.}
-                    observedGeneration: {type: integer, format: int64, description: The `metadata.generation` that this was
-                        judged from.}
+                    observedGeneration: {type: integer, format: int64, minimum: 0, description: The `metadata.generation`
+                        that this was judged from.}
                   required: [type, status, reason, message, lastTransitionTime]
                 x-kubernetes-list-type: map
                 x-kubernetes-list-map-keys: [type]

@@ -1935,8 +1935,8 @@ spec:
                     reason: {type: string, minLength: 1, maxLength: 1024, description: 'Why, as one CamelCase word for programs.'}
                     message: {type: string, maxLength: 32768, description: 'Why, for people. May be empty.'}
                     lastTransitionTime: {type: string, format: date-time, description: When `status` last changed.}
-                    observedGeneration: {type: integer, format: int64, description: The `metadata.generation` that this was
-                        judged from.}
+                    observedGeneration: {type: integer, format: int64, minimum: 0, description: The `metadata.generation`
+                        that this was judged from.}
                   required: [type, status, reason, message, lastTransitionTime]
                 x-kubernetes-list-type: map
                 x-kubernetes-list-map-keys: [type]
@@ -1967,8 +1967,8 @@ spec:
                                 for programs.'}
                             message: {type: string, maxLength: 32768, description: 'Why, for people. May be empty.'}
                             lastTransitionTime: {type: string, format: date-time, description: When `status` last changed.}
-                            observedGeneration: {type: integer, format: int64, description: The `metadata.generation` that
-                                this was judged from.}
+                            observedGeneration: {type: integer, format: int64, minimum: 0, description: The `metadata.generation`
+                                that this was judged from.}
                           required: [type, status, reason, message, lastTransitionTime]
                         x-kubernetes-list-type: map
                         x-kubernetes-list-map-keys: [type]
@@ -2055,8 +2055,8 @@ spec:
                                 for programs.'}
                             message: {type: string, maxLength: 32768, description: 'Why, for people. May be empty.'}
                             lastTransitionTime: {type: string, format: date-time, description: When `status` last changed.}
-                            observedGeneration: {type: integer, format: int64, description: The `metadata.generation` that
-                                this was judged from.}
+                            observedGeneration: {type: integer, format: int64, minimum: 0, description: The `metadata.generation`
+                                that this was judged from.}
                           required: [type, status, reason, message, lastTransitionTime]
                         x-kubernetes-list-type: map
                         x-kubernetes-list-map-keys: [type]
@@ -3960,7 +3960,7 @@ spec:
                     reason: {type: string, minLength: 1, maxLength: 1024}
                     message: {type: string, maxLength: 32768}
                     lastTransitionTime: {type: string, format: date-time}
-                    observedGeneration: {type: integer, format: int64}
+                    observedGeneration: {type: integer, format: int64, minimum: 0}
                   required: [type, status, reason, message, lastTransitionTime]
                 x-kubernetes-list-type: map
                 x-kubernetes-list-map-keys: [type]
@@ -3987,7 +3987,7 @@ spec:
                             reason: {type: string, minLength: 1, maxLength: 1024}
                             message: {type: string, maxLength: 32768}
                             lastTransitionTime: {type: string, format: date-time}
-                            observedGeneration: {type: integer, format: int64}
+                            observedGeneration: {type: integer, format: int64, minimum: 0}
                           required: [type, status, reason, message, lastTransitionTime]
                         x-kubernetes-list-type: map
                         x-kubernetes-list-map-keys: [type]
@@ -4054,7 +4054,7 @@ spec:
                             reason: {type: string, minLength: 1, maxLength: 1024}
                             message: {type: string, maxLength: 32768}
                             lastTransitionTime: {type: string, format: date-time}
-                            observedGeneration: {type: integer, format: int64}
+                            observedGeneration: {type: integer, format: int64, minimum: 0}
                           required: [type, status, reason, message, lastTransitionTime]
                         x-kubernetes-list-type: map
                         x-kubernetes-list-map-keys: [type]

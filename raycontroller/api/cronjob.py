@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from raycontroller.api.job import RayJobSpec
-from raycontroller.api.meta import OMIT_EMPTY, Conditions, Int64, Model, Resource, Schema, Time
+from raycontroller.api.meta import OMIT_EMPTY, Conditions, Model, Resource, Schema, Time
 
 
 class RayCronJobSpec(Model):
@@ -20,7 +20,7 @@ class RayCronJobSpec(Model):
     concurrency_policy: Literal["Allow", "Forbid", "Replace"] | None = None
     """If the last job is still going: start beside it (`Allow`, the default), wait for it
     (`Forbid`), or delete it (`Replace`)."""
-    starting_deadline_seconds: Annotated[Int64, Schema(minimum=0)] | None = None
+    starting_deadline_seconds: Annotated[int, Schema(minimum=0)] | None = None
     """Skip a run that could not start within this long of its time."""
     successful_jobs_history_limit: Annotated[int, Schema(minimum=0)] | None = None
     """How many completed RayJobs to keep. Unset keeps them all."""

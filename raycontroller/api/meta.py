@@ -14,6 +14,8 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer
 
+from raycontroller.api import limits
+
 GROUP = "ray.io"
 VERSION = "v1"
 API_VERSION = f"{GROUP}/{VERSION}"
@@ -38,13 +40,18 @@ def format_time(time: datetime) -> str:
     return time.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
 
 
-def without_nulls(value: Any) -> Any:
+def without_nulls(value: Any, levels: int = limits.MAX_JSON_DEPTH) -> Any:
     """A copy of JSON without the keys whose value is null, which Kubernetes reads as absent."""
     if isinstance(value, dict):
-        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+        items = value.items() if levels else ()
+        return {key: without_nulls(item, levels - 1) for key, item in items if item is not None}
     if isinstance(value, list):
-        return [without_nulls(item) for item in value]
+        return [without_nulls(item, levels - 1) for item in value] if levels else []
     return value
+
+
+def _embed(value: dict[str, Any]) -> Any:
+    return without_nulls(value)
 
 
 class Schema:
@@ -75,7 +82,7 @@ def keyed_by(key: str) -> Schema:
 # For a status: empty and absent are one value there, so that neither causes a write.
 OMIT_EMPTY = Field(exclude_if=not_)
 
-Json = Annotated[dict[str, Any], AfterValidator(without_nulls)]
+Json = Annotated[dict[str, Any], AfterValidator(_embed)]
 PodTemplate = Annotated[Json, Kubernetes("PodTemplateSpec")]
 Time = Annotated[datetime, PlainSerializer(format_time)]
 Int64 = Annotated[int, Schema(format="int64")]
@@ -169,7 +176,7 @@ class Condition(Model):
     """Why, for people. May be empty."""
     last_transition_time: Time
     """When `status` last changed."""
-    observed_generation: Int64 | None = None
+    observed_generation: Annotated[Int64, Schema(minimum=0)] | None = None
     """The `metadata.generation` that this was judged from."""
 
 

@@ -19,7 +19,7 @@ _OPERATOR = "operator"
 _HELP_FLAGS = ["-h", "--help"]
 
 
-def _load(name: str) -> click.Command:
+def load_command(name: str) -> click.Command:
     command: click.Command = import_module(f"raycontroller.cli.{name}").command
     return command
 
@@ -31,7 +31,7 @@ class _Main(click.Group):
         return sorted(SUBCOMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return _load(cmd_name) if cmd_name in SUBCOMMANDS else None
+        return load_command(cmd_name) if cmd_name in SUBCOMMANDS else None
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         own_flags = {*_HELP_FLAGS, "--version"}
@@ -39,7 +39,7 @@ class _Main(click.Group):
             return super().parse_args(ctx, args)
         if asked := [arg for arg in args if arg in own_flags]:
             return super().parse_args(ctx, asked)
-        operator = _load(_OPERATOR)
+        operator = load_command(_OPERATOR)
         with operator.make_context(ctx.info_name, args) as operator_ctx:
             operator.invoke(operator_ctx)
         raise click.exceptions.Exit
@@ -47,7 +47,7 @@ class _Main(click.Group):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(sorted(SUBCOMMANDS.items()))
-        options = [*_load(_OPERATOR).params, *self.get_params(ctx)]
+        options = [*load_command(_OPERATOR).params, *self.get_params(ctx)]
         with formatter.section("Options"):
             formatter.write_dl([row for option in options if (row := option.get_help_record(ctx))])
 

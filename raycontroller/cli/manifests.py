@@ -26,7 +26,16 @@ _SUFFIXES = (".yaml", ".yml", ".json")
 _SEPARATOR = re.compile(r"^(?=---(?:\s|$))", re.MULTILINE)
 _PREAMBLE_LINE = re.compile(r"\s*(#.*)?|%.*")
 _SPACE = re.compile(r"\s*")
-_ESCAPED_PAIR = re.compile(r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
+_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+_NOT_ASCII = re.compile(r"[^ -~]")
+_SLIPS = {
+    r"\{\{[- ]": "this looks like a chart's template: check the output of `helm template`",
+    r"^ *\t": "indent with spaces, not tabs",
+    "\N{NO-BREAK SPACE}": "replace the no-break spaces with plain ones",
+    r"^```": "remove the Markdown fence",
+    r"^ *//": "a comment starts with #, and JSON has none",
+    r"^[ -]*\w+: [^\s'\"{\[].*: ": "put a value that holds ': ' in quotes",
+}
 
 Severity = Literal["error", "warning"]
 
@@ -121,14 +130,21 @@ def _read_text(text: str, file: str, report: Report) -> None:
                 for path, manifest in _ray_objects(document.value, ()):
                     _judge(manifest, _Origin(file, lines_before, document, path), report)
         except yaml.YamlError as error:
-            templated = re.search(r"\{\{[- ]", piece)
-            mend = "run `helm template` first" if templated else "mend the YAML here or just above"
-            report.unreadable(file, lines_before + (error.line or 1), error.problem, mend)
+            line = error.line or 1
+            report.unreadable(file, lines_before + line, error.problem, _syntax_mend(piece, line))
         lines_before += piece.count("\n")
 
 
+def _syntax_mend(text: str, line: int) -> str:
+    """The parser often notices a slip a line or two late, and never names the usual causes."""
+    near = "\n".join(text.split("\n", line)[max(line - 3, 0) : line])
+    causes = (mend for pattern, mend in _SLIPS.items() if re.search(pattern, near, re.MULTILINE))
+    return next(causes, "look at the indentation and the quotes, here and just above")
+
+
 def _yaml_documents(text: str) -> list[str]:
-    pieces = _SEPARATOR.split(text)
+    # Files that were joined keep their byte order marks.
+    pieces = _SEPARATOR.split(text.replace("\n\ufeff", "\n"))
     if all(map(_PREAMBLE_LINE.fullmatch, pieces[0].splitlines())):
         pieces[:2] = ["".join(pieces[:2])]  # A `%YAML` line belongs to the document after it.
     return pieces
@@ -144,12 +160,13 @@ def _json_documents(text: str) -> list[str]:
             start = end
     except (ValueError, RecursionError):
         return []
-    # YAML takes neither a tab before a value, nor a character escaped as two halves.
-    return [_ESCAPED_PAIR.sub(_joined, piece.replace("\t", " ")) for piece in pieces]
+    return [_JSON_STRING.sub(_yaml_string, piece).replace("\t", " ") for piece in pieces]
 
 
-def _joined(escape: re.Match[str]) -> str:
-    return json.dumps(json.loads(f'"{escape[0]}"'), ensure_ascii=False)[1:-1]
+def _yaml_string(string: re.Match[str]) -> str:
+    """YAML takes no raw control character, and no character that is escaped as two halves."""
+    text = json.dumps(json.loads(string[0]), ensure_ascii=False)
+    return _NOT_ASCII.sub(lambda character: f"\\U{ord(character[0]):08x}", text)
 
 
 def _ray_objects(value: Any, path: Path) -> Iterator[tuple[Path, Json]]:

@@ -2,20 +2,19 @@
 
 from collections.abc import Mapping
 
-from raycontroller.api import limits
+from raycontroller.api import labels, limits
 from raycontroller.api.cluster import HeadGroupSpec, RayCluster, RayClusterSpec
 from raycontroller.api.validation import autoscaling, features, names, shapes, storage
 from raycontroller.api.validation.problem import Path, Problem, Problems, at_least, one_of, quoted
 from raycontroller.api.validation.templates import Group, Place, groups_of, has_containers
 
-_HEAD_GROUP_NAME = "headgroup"
 _RESOURCE_PARAMS = ("num-cpus", "num-gpus", "memory", "resources")
 _SERVICE_TYPES = ("ClusterIP", "NodePort", "LoadBalancer", "ExternalName")
 
 
 def validate_cluster(cluster: RayCluster) -> list[Problem]:
     meta, path = cluster.metadata, ("spec",)
-    creator = meta.labels.get("ray.io/originated-from-crd")
+    creator = meta.labels.get(labels.ORIGIN_KIND)
     return [
         *names.metadata(meta, limits.MAX_CLUSTER_NAME),
         *shapes.embedded(cluster.spec, path),
@@ -81,7 +80,7 @@ def _head_service(head: HeadGroupSpec, path: Path) -> Problems:
 
 
 def _group_names(spec: RayClusterSpec, path: Path) -> Problems:
-    taken = {_HEAD_GROUP_NAME: "the head's group"}
+    taken = {labels.HEAD_GROUP: "the head's group"}
     for index, group in enumerate(spec.worker_group_specs):
         name, here = group.group_name, (*path, "workerGroupSpecs", index, "groupName")
         if not name or not names.is_label_value(name):

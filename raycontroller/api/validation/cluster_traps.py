@@ -27,6 +27,7 @@ def check(spec: RayClusterSpec, path: Path) -> Problems:
         yield from _containers(group)
         if isinstance(group.spec, WorkerGroupSpec):
             yield from _bounds(spec, group.spec, group.path)
+            yield from _group_name(group.spec.group_name, group.path)
         if spec.enable_in_tree_autoscaling:
             yield from _cpus(group)
     if spec.autoscaler_options and not spec.enable_in_tree_autoscaling:
@@ -107,6 +108,12 @@ def _containers(group: Group) -> Problems:
                 near = closest(name.text, volumes)
                 mend = f"did you mean {quoted(near)}?" if near else "add it to `volumes`"
                 yield Problem(name.path, f"{quoted(name.text)} is no volume of this Pod", mend)
+
+
+def _group_name(name: str, path: Path) -> Problems:
+    """No error, as the group may never have Pods, and must not stop those of the others."""
+    if "_" in name:
+        yield Problem((*path, "groupName"), "has '_', which its Pods' names may not", "use '-'")
 
 
 def _bounds(spec: RayClusterSpec, group: WorkerGroupSpec, path: Path) -> Problems:

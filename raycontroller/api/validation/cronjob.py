@@ -2,7 +2,7 @@
 
 from raycontroller.api import limits, schedule
 from raycontroller.api.cronjob import RayCronJob, RayCronJobSpec
-from raycontroller.api.validation import names
+from raycontroller.api.validation import names, shapes
 from raycontroller.api.validation.job import job_spec
 from raycontroller.api.validation.problem import Problem, Problems, at_least
 
@@ -11,6 +11,7 @@ def validate_cronjob(cronjob: RayCronJob) -> list[Problem]:
     spec = cronjob.spec
     return [
         *names.metadata(cronjob.metadata, limits.MAX_CRONJOB_NAME),
+        *shapes.embedded(spec, ("spec",)),
         *_timing(spec),
         *at_least(("spec", "startingDeadlineSeconds"), spec.starting_deadline_seconds, 0),
         *at_least(("spec", "successfulJobsHistoryLimit"), spec.successful_jobs_history_limit, 0),

@@ -4,26 +4,25 @@ import json
 from collections.abc import Mapping
 from functools import lru_cache
 
-from raycontroller.api import limits, yaml
+from raycontroller.api import labels, limits, yaml
 from raycontroller.api.job import RayJob, RayJobSpec, SubmissionMode
 from raycontroller.api.validation import deletion, names, shapes
 from raycontroller.api.validation.cluster import child_cluster_spec
 from raycontroller.api.validation.problem import Path, Problem, Problems, at_least, one_of
 from raycontroller.api.validation.templates import Place, has_containers
 
-_CLUSTER_KEY = "ray.io/cluster"
 _MODES = tuple(SubmissionMode)
 
 
 def validate_job(job: RayJob) -> list[Problem]:
     return [
         *names.metadata(job.metadata, limits.MAX_JOB_NAME),
+        *shapes.embedded(job.spec, ("spec",)),
         *job_spec(job.spec, ("spec",), job.metadata.annotations),
     ]
 
 
 def job_spec(spec: RayJobSpec, path: Path, annotations: Mapping[str, str]) -> Problems:
-    yield from shapes.embedded(spec, path)
     yield from names.managed_by(path, spec.managed_by)
     yield from _submission(spec, path)
     yield from _mode(spec, path)
@@ -107,7 +106,8 @@ def _lifetime(spec: RayJobSpec, path: Path) -> Problems:
 
 
 def _selector(spec: RayJobSpec, path: Path) -> Problems:
-    here, name = (*path, "clusterSelector", _CLUSTER_KEY), spec.cluster_selector.get(_CLUSTER_KEY)
+    here = (*path, "clusterSelector", labels.CLUSTER)
+    name = spec.cluster_selector.get(labels.CLUSTER)
     if not name:
         yield Problem(here, "is missing", "give the RayCluster's name under this key")
     yield from names.reference(here, name, "RayCluster")

@@ -20,7 +20,6 @@ _SERVER_METADATA = (
     *("uid", "resourceVersion", "generation", "selfLink", "managedFields", "ownerReferences"),
     *("creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"),
 )
-_INTEGER_BITS = {"int32": 32, "int64": 64}
 _PLACEHOLDERS: dict[str, Any] = {"object": {}, "string": "", "integer": 0}
 
 
@@ -157,7 +156,7 @@ class _Review:
             mend = f"did you mean {near}?"
         elif home:
             near, mend = None, home
-        elif TYPE_NAME in schema:
+        elif schema.get(TYPE_NAME) not in (None, "ObjectMeta"):
             to, mend = self.warnings, "remove it, unless your Kubernetes is newer and has it"
         else:
             mend = "remove it"
@@ -182,8 +181,6 @@ def _constraints(value: Any, schema: OpenApi, path: Path) -> list[Problem]:
     """What the API server enforces beyond types, for a value of the right type."""
     if "enum" in schema:
         return list(one_of(path, value, schema["enum"]))
-    if (bits := _INTEGER_BITS.get(schema.get("format", ""))) and abs(value) >= 2 ** (bits - 1):
-        return [Problem(path, "is too large", f"use at most {2 ** (bits - 1) - 1}")]
     if "minimum" in schema:
         return list(at_least(path, value, schema["minimum"]))
     if keys := schema.get("x-kubernetes-list-map-keys"):

@@ -1,4 +1,4 @@
-"""Holds JSON against a schema: the types of values, required fields, and quantities.
+"""Holds JSON against a schema: the types of values, required fields, and the range of numbers.
 
 The CRDs describe Kubernetes' embedded types only in part, so the API server lets through what
 would crash a builder. Fields that the schema lacks are not judged here.
@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 from raycontroller.api import quantity
+from raycontroller.api.cluster import INT32_MAX
 from raycontroller.api.kubernetes_types import TYPE_NAME, OpenApi
 from raycontroller.api.meta import Model
 from raycontroller.api.schema import schema_of
@@ -57,6 +58,10 @@ def check(value: Any, schema: OpenApi, path: Path, found: list[Problem]) -> None
     elif kind == "array":
         for index, item in enumerate(value):
             check(item, schema["items"], (*path, index), found)
+    elif kind == "integer":
+        # The API server does not hold a number to its format, and as seconds it could overflow.
+        if abs(value) > INT32_MAX and schema.get("format") == "int32":
+            found.append(Problem(path, "is too large", f"use at most {INT32_MAX}"))
     elif kind == "Quantity":
         try:
             if quantity.parse(value) < 0:
@@ -79,14 +84,14 @@ def _mismatch(value: Any, kind: str, path: Path) -> Problem:
 
 
 def embedded(model: Model, path: Path) -> list[Problem]:
-    """The problems in all the Kubernetes JSON that a model holds, at any depth."""
+    """The problems in the Kubernetes JSON and the integers that a model holds, at any depth."""
     found: list[Problem] = []
     _embedded(model, path, found)
     return found
 
 
 def _embedded(model: Model, path: Path, found: list[Problem]) -> None:
-    for attribute, name, schema in _fields_with_json(type(model)):
+    for attribute, name, schema in _unparsed_fields(type(model)):
         value = getattr(model, attribute)
         if isinstance(value, Model):
             _embedded(value, (*path, name), found)
@@ -98,11 +103,14 @@ def _embedded(model: Model, path: Path, found: list[Problem]) -> None:
 
 
 @cache
-def _fields_with_json(model: type[Model]) -> list[tuple[str, str, OpenApi]]:
+def _unparsed_fields(model: type[Model]) -> list[tuple[str, str, OpenApi]]:
     fields = zip(model.model_fields, schema_of(model)["properties"].items(), strict=True)
-    return [(attribute, name, held) for attribute, (name, held) in fields if _holds_json(held)]
+    return [(attribute, name, held) for attribute, (name, held) in fields if _is_unparsed(held)]
 
 
-def _holds_json(schema: OpenApi) -> bool:
+def _is_unparsed(schema: OpenApi) -> bool:
+    """Whether it holds anything that parsing takes on trust."""
     schema = schema.get("items", schema)
-    return TYPE_NAME in schema or any(map(_holds_json, schema.get("properties", {}).values()))
+    if TYPE_NAME in schema or schema["type"] == "integer":
+        return True
+    return any(map(_is_unparsed, schema.get("properties", {}).values()))

@@ -1,5 +1,6 @@
 """Warnings: what a valid manifest says, but its author hardly meant. The operator never asks."""
 
+from raycontroller.api import labels
 from raycontroller.api.annotations import OPTIONS, PREFIX
 from raycontroller.api.cluster import RayCluster
 from raycontroller.api.cronjob import RayCronJob
@@ -39,7 +40,7 @@ def _annotations(resource: RayObject) -> Problems:
 
 
 def _is_child(resource: RayObject) -> bool:
-    return "ray.io/originated-from-crd" in resource.metadata.labels
+    return labels.ORIGIN_KIND in resource.metadata.labels
 
 
 def _job(spec: RayJobSpec, path: Path) -> Problems:
