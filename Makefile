@@ -1,7 +1,7 @@
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: lint test e2e generate demo bench generate
+.PHONY: lint test e2e generate demo bench
 
 $(VENV)/installed: requirements-dev.txt
 	python3 -m venv $(VENV)
@@ -20,16 +20,13 @@ test: lint
 e2e: $(VENV)/installed
 	DEPLOYED=1 $(BIN)/pytest e2e/ray
 
-generate: $(VENV)/installed
-	$(BIN)/python -m manifests.generate
-
 demo: $(VENV)/installed
 	@$(BIN)/python -m e2e.demo
 
 bench: $(VENV)/installed
 	$(BIN)/python -m e2e.bench run $(if $(PEER),--peer "$(PEER)") $(BENCH) $(ROWS)
 
-# The CRDs and docs/reference come from the code; a test fails while they are out of date.
+# Manifests and docs/reference come from the code; a test fails while they are out of date.
 generate: $(VENV)/installed
 	$(BIN)/python -m manifests.generate
 	$(BIN)/python -m docs.generate

@@ -1,6 +1,10 @@
 """Reading Pod templates. They must have passed validation, and the results are not copies."""
 
+import re
+
 from raycontroller.api.meta import Json
+
+_GPU = re.compile(r"gpu$|nvidia\.com/mig-\d+g\.\d+gb$")
 
 
 def ray_container(template: Json) -> Json:
@@ -15,3 +19,7 @@ def env_of(container: Json) -> dict[str, str | None]:
         entry["name"]: None if "valueFrom" in entry else entry.get("value", "")
         for entry in container.get("env", ())
     }
+
+
+def is_gpu(resource: str) -> bool:
+    return bool(_GPU.search(resource))

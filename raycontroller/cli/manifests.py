@@ -107,6 +107,11 @@ def _files(path: str, report: Report) -> Iterator[str]:
         return
     for folder, subfolders, names in os.walk(path, onerror=refuse):
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        if "Chart.yaml" in names and "templates" in subfolders:
+            subfolders.remove("templates")
+            message, mend = "is not checked", "check the output of `helm template`"
+            templates = os.path.join(folder, "templates")
+            report.findings.append(Finding("warning", templates, None, None, None, message, mend))
         for name in sorted(names):
             if name.lower().endswith(_SUFFIXES) and not name.startswith("."):
                 yield os.path.join(folder, name)

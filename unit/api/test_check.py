@@ -129,6 +129,15 @@ def test_folders_are_searched_and_an_unreadable_file_hides_no_other(tmp_path):
     ]
 
 
+def test_the_templates_of_a_chart_are_passed_over_with_a_warning(tmp_path):
+    (tmp_path / "templates").mkdir()
+    (tmp_path / "Chart.yaml").write_text("apiVersion: v2\n")
+    (tmp_path / "templates/job.yaml").write_text("{{- if .Values.job }}\n" + JOB)
+    result = check(tmp_path)
+    assert result.exit_code == 0
+    assert "templates: warning: is not checked" in result.output
+
+
 def test_a_file_beyond_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(manifests, "MAX_FILE_SIZE", len(JOB) - 1)
     assert ["larger than the limit" in each["message"] for each in findings(JOB)] == [True]

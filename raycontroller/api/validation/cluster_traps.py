@@ -6,6 +6,7 @@ from typing import Any
 
 from raycontroller.api import quantity
 from raycontroller.api.cluster import INT32_MAX, RayClusterSpec, WorkerGroupSpec
+from raycontroller.api.pods import is_gpu
 from raycontroller.api.validation.problem import Path, Problem, Problems, closest, quoted
 from raycontroller.api.validation.templates import Group, groups_of
 from raycontroller.api.version import ray_version
@@ -13,7 +14,6 @@ from raycontroller.api.version import ray_version
 # Only the tags of Ray's own images, from any mirror, are known to be Ray's version.
 _RAY_IMAGE = re.compile(r"(?:^|/)ray(?:-ml|-llm)?:(\w[-\w.]*)", re.ASCII)
 _PYTHON_TAG = re.compile(r"-py(3[0-9]+)")
-_GPU_KEY = re.compile(r"gpu$|^nvidia\.com/mig-")
 # The operator adds these where they are needed, so a template may mount them.
 _ADDED_VOLUMES = ("shared-mem", "ray-logs", "ray-tls", "ray-token", "gcs-storage")
 
@@ -80,7 +80,7 @@ def _start_params(group: Group) -> Problems:
 def _gpus(group: Group) -> Problems:
     stated = _amount(group.spec.ray_start_params.get("num-gpus"))
     limits = group.ray.at("resources", "limits").mapping
-    limit = sum(_amount(value) or 0 for key, value in limits.items() if _GPU_KEY.search(key))
+    limit = sum(_amount(value) or 0 for key, value in limits.items() if is_gpu(key))
     # A claim brings GPUs that no limit shows.
     if stated is not None and stated != limit and not group.ray.at("resources", "claims").value:
         yield Problem(

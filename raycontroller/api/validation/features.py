@@ -8,7 +8,7 @@ from raycontroller.api.cluster_options import (
     NetworkRules,
 )
 from raycontroller.api.validation import names
-from raycontroller.api.validation.problem import Path, Problem, Problems, one_of, quoted
+from raycontroller.api.validation.problem import Path, Problem, Problems, quoted
 from raycontroller.api.validation.templates import Group, Place, reserved
 
 _TLS_VARIABLES = ("RAY_USE_TLS", "RAY_TLS_SERVER_CERT", "RAY_TLS_SERVER_KEY", "RAY_TLS_CA_CERT")
@@ -60,13 +60,15 @@ def _network_policy(spec: RayClusterSpec, policy: NetworkPolicyOptions, path: Pa
             )
     yield from _rules(policy.head, (*here, "head"), policy.mode)
     yield from _rules(policy.worker, (*here, "worker"), policy.mode)
+    known = set(group_names)
     for index, rules in enumerate(policy.worker_groups):
         yield from _rules(rules, (*here, "workerGroups", index), policy.mode)
-        path_to_name = (*here, "workerGroups", index, "groupName")
-        if not group_names:
-            yield Problem(path_to_name, "names a group, but there is none", "remove the entry")
-        else:
-            yield from one_of(path_to_name, rules.group_name, group_names)
+        if rules.group_name not in known:
+            yield Problem(
+                (*here, "workerGroups", index, "groupName"),
+                f"{quoted(rules.group_name)} is no worker group of this cluster",
+                "use a name from workerGroupSpecs, or remove the entry",
+            )
 
 
 def _rules(rules: NetworkRules | None, path: Path, mode: str) -> Problems:

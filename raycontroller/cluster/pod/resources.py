@@ -5,7 +5,6 @@ Ray's autoscaler works the same figures out for itself, from the same sources in
 
 import json
 import math
-import re
 import shlex
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,15 +12,11 @@ from decimal import Decimal
 from typing import Any
 
 from raycontroller.api import quantity
+from raycontroller.api.pods import is_gpu
 from raycontroller.cluster.pod.draft import Draft
 
-_GPU = re.compile(r"gpu$|nvidia\.com/mig-\d+g\.\d+gb$")
 # Kubernetes' name for each accelerator that is not a GPU, and Ray's.
 _ACCELERATORS = {"aws.amazon.com/neuroncore": "neuron_cores", "google.com/tpu": "TPU"}
-
-
-def is_gpu(resource: str) -> bool:
-    return bool(_GPU.search(resource))
 
 
 def add_flags(draft: Draft) -> None:
