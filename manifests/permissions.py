@@ -45,6 +45,8 @@ SERVING: dict[str, list[Rule]] = {
         # Never used, but only its holder can grant it to Ray's autoscaler.
         _rule("", "pods/resize", "patch"),
         _rule("", "services secrets serviceaccounts persistentvolumeclaims", _OWN),
+        # To name the one that a Pod waits in vain to mount.
+        _rule("", "configmaps", "get"),
         _rule("batch", "jobs", _OWN),
         _rule("rbac.authorization.k8s.io", "roles rolebindings", _OWN),
         _rule("networking.k8s.io", "ingresses networkpolicies", _OWN),

@@ -97,6 +97,11 @@ def text(name: str, *, default: str = "", kinds: tuple[str, ...], doc: str) -> O
 
 
 # RayCluster
+HEAD_DISRUPTION_BUDGET = flag(
+    "head-disruption-budget",
+    kinds=CLUSTER_KINDS,
+    doc="Keep a PodDisruptionBudget that stops a node's drain from evicting a ready head.",
+)
 
 # RayJob
 

@@ -3,9 +3,10 @@
 from typing import Any
 
 from raycontroller.api.settings import Settings
+from raycontroller.cluster.reconciler import ClusterReconciler
 from raycontroller.runtime.reconciler import Reconciler
 from raycontroller.service.reconciler import ServiceReconciler
 
 
 def reconcilers(settings: Settings) -> list[Reconciler[Any, Any]]:
-    return [ServiceReconciler(settings)]
+    return [ClusterReconciler(settings), ServiceReconciler(settings)]

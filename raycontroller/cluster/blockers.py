@@ -1,0 +1,180 @@
+"""Says why Pods are not ready, in plain words, with their group and their number.
+
+The words must not change while the cause does not: they name no worker and no back-off, and a
+container that crashes in a loop reads the same whether it is up or down at the moment.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from raycontroller.api import conditions
+from raycontroller.api.cluster import RayCluster
+from raycontroller.api.views import ContainerStatus, Pod, Terminated
+from raycontroller.cluster.census import Members
+from raycontroller.cluster.concern import Blocker, Part, Weight
+from raycontroller.kube.errors import Invalid
+from raycontroller.kube.resources import POD
+from raycontroller.runtime.plan import Create, Failure, Step
+
+HEAD = "Head Pod"
+STARTING = "Starting"
+POD_FAILED = "PodFailed"
+REPLICA_FAILURE = "ReplicaFailure"
+
+_PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
+_NO_FAULT = ("", "ContainerCreating", "PodInitializing", "CrashLoopBackOff")
+_QUOTED = re.compile(r'"[^"]+"')
+_QUOTA_IN_USE = re.compile(r" used: \S+")
+_FIGURES_OF_EVICTION = re.compile(r" (Threshold quantity|Container \S+ was using).*")
+
+
+class Cause(NamedTuple):
+    reason: str
+    message: str
+
+
+_JUST_STARTING = Cause(STARTING, "starting")
+
+
+def group_title(name: str) -> str:
+    return f"Group {name}"
+
+
+def counted(title: str, pods: int) -> str:
+    return title if title == HEAD else f"{title}, {pods} Pod{'' if pods == 1 else 's'}"
+
+
+def of_pods(title: str, members: Members, wanted: int = 0) -> list[Blocker]:
+    """One blocker for each cause. Pods that do not exist yet count as starting."""
+    missing = wanted - len(members.alive) - len(members.dead)
+    if not (members.unready or members.dead or missing > 0):
+        return []
+    causes = Counter(map(_cause_of_wait, members.unready))
+    causes.update(map(cause_of_end, members.dead))
+    causes[_JUST_STARTING] += max(missing, 0)
+    return [
+        Blocker(
+            cause.reason,
+            f"{counted(title, pods)}: {cause.message}",
+            Weight.PROGRESS if cause.reason == STARTING else Weight.FAULT,
+        )
+        for cause, pods in sorted(causes.items(), key=lambda item: (-item[1], item[0]))
+        if pods
+    ]
+
+
+def is_scheduled(pod: Pod) -> bool:
+    scheduled = pod.condition("PodScheduled")
+    return bool(scheduled and scheduled.status == "True")
+
+
+def cause_of_end(pod: Pod) -> Cause:
+    status, ray = pod.status, pod.ray_container
+    if status.reason:
+        detail = _FIGURES_OF_EVICTION.sub("", status.message).strip()
+        return Cause(POD_FAILED, f"{status.reason}: {detail}" if detail else status.reason)
+    for container in (*status.init_container_statuses, *filter(None, [ray])):
+        end = container.state.terminated
+        if end and (end.exit_code or container is ray):
+            return Cause(POD_FAILED, f"container {container.name} {_how_it_ended(end)}")
+    return Cause(POD_FAILED, f"its phase is {status.phase}")
+
+
+def _cause_of_wait(pod: Pod) -> Cause:
+    if gates := pod.spec.scheduling_gates:
+        names = ", ".join(gate.name for gate in gates)
+        return Cause("SchedulingGated", f"held by scheduling gate {names}")
+    scheduled = pod.condition("PodScheduled")
+    if scheduled and scheduled.status == "False" and scheduled.reason != "SchedulingGated":
+        # What follows is about evicting others, and doubles the length.
+        detail = scheduled.message.partition(" preemption: ")[0]
+        return Cause("Unschedulable", f"cannot be scheduled: {detail}")
+    for container in (*pod.status.init_container_statuses, *pod.status.container_statuses):
+        if not container.ready and (cause := _cause_in(container)):
+            return cause
+    if pod.status.phase == "Unknown":
+        return Cause("NodeLost", "its node does not report")
+    return _JUST_STARTING
+
+
+def _cause_in(container: ContainerStatus) -> Cause | None:
+    name, waiting = container.name, container.state.waiting
+    if waiting and waiting.reason in _PULL_FAILURES:
+        # The kubelet alternates between two reasons and two texts. Both quote the image.
+        image = _QUOTED.search(waiting.message)
+        what = f"cannot pull image {image[0]}" if image else f"cannot pull: {waiting.message}"
+        return Cause("ImagePullBackOff", f"container {name} {what}")
+    if waiting and waiting.reason not in _NO_FAULT:
+        reason = waiting.reason if waiting.reason.isalnum() else "ContainerError"
+        return Cause(reason, f"container {name} cannot start: {waiting.message or waiting.reason}")
+    end = container.state.terminated or container.last_state.terminated
+    looping = bool(waiting and waiting.reason == "CrashLoopBackOff")
+    if end and (end.exit_code or container.restart_count or looping):
+        reason = "OutOfMemory" if end.reason == "OOMKilled" else "CrashLoopBackOff"
+        return Cause(reason, f"container {name} {_how_it_ended(end)} and is being restarted")
+    return Cause("CrashLoopBackOff", f"container {name} keeps crashing") if looping else None
+
+
+def _how_it_ended(end: Terminated) -> str:
+    if end.reason == "OOMKilled":
+        return f"ran out of memory (OOMKilled, exit code {end.exit_code})"
+    return f"ended with exit code {end.exit_code}"
+
+
+def of_failures(
+    failures: Sequence[Failure], parts: Sequence[Part], creations: Sequence[Sequence[Step]]
+) -> list[Blocker]:
+    """What the API server refused in this pass."""
+    if not failures:
+        return []
+    vital = {step.why for part in parts for step in part.prerequisites + part.needed}
+    lanes = Counter(step.lane for stage in creations for step in stage)
+    found = set()
+    for failure in failures:
+        step = failure.step
+        if creates_pod(step):
+            title = counted(group_title(step.lane) if step.lane else HEAD, lanes[step.lane])
+            found.add(Blocker(_refusal(failure), f"{title}: refused: {_text(failure)}"))
+        else:
+            weight = Weight.FAULT if step.why in vital else Weight.NOTICE
+            found.add(Blocker(failure.reason, _text(failure), weight))
+    return sorted(found, key=lambda blocker: blocker.message)
+
+
+def replica_failure(failures: Sequence[Failure]) -> Cause | None:
+    """KubeRay's condition for a Pod that could not be created or deleted."""
+    causes = sorted(set(_replica_failures(failures)))
+    return Cause(causes[0].reason, "; ".join(cause.message for cause in causes)) if causes else None
+
+
+def _replica_failures(failures: Sequence[Failure]) -> Iterator[Cause]:
+    for failure in failures:
+        reason, lane = failure.reason.replace("FailedTo", "Failed"), failure.step.lane
+        if reason.endswith("PodCollection"):
+            yield Cause("FailedDeleteAllPods", _text(failure))
+        elif reason.endswith(("HeadPod", "WorkerPod")):
+            yield Cause(
+                reason, f"{group_title(lane)}: {_text(failure)}" if lane else _text(failure)
+            )
+
+
+def creation_was_refused(cluster: RayCluster, group: str) -> bool:
+    """Whether the last pass failed to create a Pod of that group."""
+    stored = conditions.find(cluster.status.conditions, REPLICA_FAILURE)
+    return stored is not None and f"{group_title(group)}: " in stored.message
+
+
+def creates_pod(step: Step) -> bool:
+    return isinstance(step, Create) and step.resource == POD
+
+
+def _refusal(failure: Failure) -> str:
+    if "exceeded quota" in failure.message:
+        return "QuotaExceeded"
+    return "InvalidPodTemplate" if isinstance(failure.error, Invalid) else "PodRefused"
+
+
+def _text(failure: Failure) -> str:
+    return _QUOTA_IN_USE.sub("", failure.message)

@@ -1,0 +1,26 @@
+"""All that a cluster has besides its Pods, a module for each. See `concern` for their shape."""
+
+from typing import Any
+
+from raycontroller.cluster.concern import Concern
+from raycontroller.cluster.concerns import (
+    autoscaler,
+    budget,
+    ingress,
+    mounts,
+    redis,
+    services,
+    storage,
+    token,
+)
+
+ALL: tuple[Concern[Any], ...] = (
+    redis.CONCERN,
+    token.CONCERN,
+    services.CONCERN,
+    autoscaler.CONCERN,
+    storage.CONCERN,
+    ingress.CONCERN,
+    budget.CONCERN,
+    mounts.CONCERN,
+)

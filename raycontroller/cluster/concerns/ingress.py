@@ -1,0 +1,92 @@
+"""The way to the dashboard from outside: an Ingress, or a Route where OpenShift serves those."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from raycontroller.api import labels, names
+from raycontroller.api.annotations import PREFIX
+from raycontroller.api.cluster import RayCluster
+from raycontroller.api.cluster_options import IngressOptions
+from raycontroller.api.meta import Json
+from raycontroller.cluster.concern import Concern, Part, Subject
+from raycontroller.cluster.concerns import owned, services
+from raycontroller.dashboard.endpoint import DASHBOARD_PORT
+from raycontroller.kube.objects import Document
+from raycontroller.kube.resources import INGRESS, Resource
+from raycontroller.runtime.children import converge
+from raycontroller.runtime.reconciler import Reader
+
+ROUTE = Resource("route.openshift.io/v1", "routes", "Route")
+INGRESSES = owned.source(INGRESS)
+ROUTES = owned.source(ROUTE)
+
+_CLASS = "kubernetes.io/ingress.class"
+_NOT_COPIED = ("kubectl.kubernetes.io/last-applied-configuration", PREFIX)
+"""The first is the whole manifest, with any password in it."""
+_ROUTE_HOST_LENGTH = 51
+"""OpenShift makes one DNS label of a Route's name and its namespace."""
+
+
+@dataclass(frozen=True, slots=True)
+class Door:
+    resource: Resource
+    existing: Document | None
+
+
+def _name(resource: Resource, cluster: RayCluster) -> str:
+    meta = cluster.metadata
+    if resource is INGRESS:
+        return names.clip50(f"{meta.name}-head-ingress")
+    length = max(_ROUTE_HOST_LENGTH - len(meta.namespace), 1)
+    return names.clip50(f"{meta.name}-head-route"[:length].rstrip("-"))
+
+
+def _manifest(resource: Resource, cluster: RayCluster) -> Json:
+    meta = cluster.metadata
+    service = names.head_service(meta.name, cluster.spec)
+    ports = {port.get("name"): port.get("port") for port in services.head_ports(cluster)}
+    port = ports.get("dashboard") or DASHBOARD_PORT
+    annotations = {k: v for k, v in meta.annotations.items() if not k.startswith(_NOT_COPIED)}
+    spec: Json
+    if resource is ROUTE:
+        target = {"kind": "Service", "name": service, "weight": 100}
+        spec = {"to": target, "port": {"targetPort": port}, "wildcardPolicy": "None"}
+    else:
+        options = cluster.spec.head_group_spec.ingress_options or IngressOptions()
+        path = {
+            "path": options.path or "/",
+            "pathType": options.path_type or "Prefix",
+            "backend": {"service": {"name": service, "port": {"number": port}}},
+        }
+        rule = {"http": {"paths": [path]}} | ({"host": options.host} if options.host else {})
+        optional = {"tls": options.tls, "ingressClassName": annotations.pop(_CLASS, None)}
+        spec = {"rules": [rule]} | {key: value for key, value in optional.items() if value}
+    own_labels = {
+        labels.CLUSTER: meta.name,
+        labels.IDENTIFIER: names.clip63(f"{meta.name}-head"),
+        **labels.STANDARD,
+    }
+    name = _name(resource, cluster)
+    return owned.manifest(resource, cluster, name, own_labels, annotations) | {"spec": spec}
+
+
+async def _observe(subject: Subject, read: Reader) -> Door:
+    cluster = subject.cluster
+    routed = not (subject.settings.ingress_on_openshift or read.unavailable(ROUTES))
+    source = ROUTES if routed else INGRESSES
+    name = _name(source.resource, cluster)
+    if cluster.spec.head_group_spec.enable_ingress:
+        return Door(source.resource, await owned.find(read, source, name))
+    return Door(source.resource, read.get(source, name))
+
+
+def _plan(subject: Subject, found: Door, now: datetime) -> Part:
+    cluster, resource = subject.cluster, found.resource
+    wanted = _manifest(resource, cluster) if cluster.spec.head_group_spec.enable_ingress else None
+    return Part(
+        upkeep=converge(resource, wanted, found.existing, cluster.metadata.uid),
+        blockers=owned.foreign(resource, found.existing, cluster) if wanted else [],
+    )
+
+
+CONCERN = Concern((INGRESSES, ROUTES), _observe, _plan)

@@ -1,0 +1,69 @@
+"""What concerns share in keeping an object that the cluster owns."""
+
+from collections.abc import Mapping
+
+from raycontroller.api import labels
+from raycontroller.api.cluster import RayCluster
+from raycontroller.api.meta import Json
+from raycontroller.api.sources import RAY_CLUSTER
+from raycontroller.cluster.concern import Blocker, Weight
+from raycontroller.kube.objects import Document, Meta, ObjectT, decode_document
+from raycontroller.kube.resources import Resource
+from raycontroller.kube.selectors import Selector
+from raycontroller.runtime.children import owner_reference
+from raycontroller.runtime.reconciler import Reader
+from raycontroller.runtime.source import Source
+
+
+def source(resource: Resource) -> Source[Document]:
+    """Optional, so that clusters which do not use a feature need no permission for it."""
+    return Source(resource, decode_document, Selector.of({labels.CLUSTER: ()}), optional=True)
+
+
+async def find(read: Reader, where: Source[ObjectT], name: str) -> ObjectT | None:
+    """Asks the server if the cache lacks it: somebody else's object need not have our labels."""
+    cached = read.get(where, name)
+    return cached if cached or read.unavailable(where) else await read.fetch(where, name)
+
+
+def manifest(
+    resource: Resource,
+    cluster: RayCluster,
+    name: str,
+    own_labels: Mapping[str, str] | None = None,
+    annotations: Mapping[str, str] | None = None,
+) -> Json:
+    """All but the object's content. By default it has the standard labels and the cluster's."""
+    meta = cluster.metadata
+    metadata = {
+        "name": name,
+        "namespace": meta.namespace,
+        "labels": dict(own_labels or {labels.CLUSTER: meta.name, **labels.STANDARD}),
+        **({"annotations": dict(annotations)} if annotations else {}),
+        "ownerReferences": [owner_reference(RAY_CLUSTER, meta)],
+    }
+    return {"apiVersion": resource.api_version, "kind": resource.kind, "metadata": metadata}
+
+
+def leaving(resource: Resource, meta: Meta, cluster: RayCluster) -> Blocker | None:
+    """A blocker if the object is on its way out, as those of an earlier namesake cluster are."""
+    ours = cluster.metadata
+    inherited = any(
+        owner.controller and (owner.kind, owner.name) == (cluster.kind, ours.name)
+        for owner in meta.owner_references
+        if owner.uid != ours.uid
+    )
+    if not (inherited or meta.terminating):
+        return None
+    message = f"Waiting for the old {resource.kind} {meta.name} to be deleted"
+    return Blocker("WaitingForDeletion", message, Weight.PROGRESS)
+
+
+def foreign(resource: Resource, existing: Document | None, cluster: RayCluster) -> list[Blocker]:
+    """A notice if the name is taken by an object that we must leave alone."""
+    if existing is None or existing.metadata.controller_uid == cluster.metadata.uid:
+        return []
+    message = (
+        f"{resource.kind} {existing.metadata.name} is not this cluster's, and is left as it is"
+    )
+    return [Blocker("NameTaken", message, Weight.NOTICE, event=f"FailedToCreate{resource.kind}")]

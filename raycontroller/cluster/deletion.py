@@ -1,0 +1,110 @@
+"""A cluster that is being deleted. The garbage collector removes its objects; finalizers are ours.
+
+Redis' keys are removed by a Job, once no head can write them again. Whatever goes wrong with
+that, the deletion goes on after a time limit.
+"""
+
+from dataclasses import replace
+from datetime import datetime
+
+from raycontroller.api import names
+from raycontroller.api.cluster import RayCluster
+from raycontroller.api.sources import JOBS, RAY_CLUSTER
+from raycontroller.association import AssociationOptions
+from raycontroller.cluster import blockers, census, pod, removal, status
+from raycontroller.cluster.concern import Blocker, Part, Subject
+from raycontroller.cluster.concerns import redis
+from raycontroller.cluster.observed import Seen
+from raycontroller.kube.resources import JOB
+from raycontroller.runtime import children
+from raycontroller.runtime.plan import Create, Plan
+from raycontroller.runtime.reconciler import Reader
+
+IDLE_FINALIZER = "ray.io/idle-termination-cleanup-finalizer"
+"""Ray's autoscaler adds it just before it deletes an idle cluster, so that the cause is known."""
+TIMEOUT = "ray.io/gcs-ft-deletion-timeout"
+DEFAULT_TIMEOUT_SECONDS = 300
+_TIMEOUT_DIGITS = 9
+"""Thirty years. More is a slip, and would overflow a timer."""
+_JOB_IS_BUILT_FROM = ("headGroupSpec", "gcsFaultToleranceOptions")
+
+
+async def observe(cluster: RayCluster, seen: Seen, read: Reader) -> Seen:
+    meta = cluster.metadata
+    if redis.FINALIZER not in meta.finalizers:
+        return seen
+    job = read.get(JOBS, names.clip63(f"{meta.name}-redis-cleanup"))
+    if job and job.metadata.controller_uid == meta.uid:
+        return replace(seen, cleanup_job=job)
+    if not seen.pods.head.all and (heads := await AssociationOptions.head(meta).live(read)):
+        return replace(seen, pods=census.take([*heads, *seen.pods.workers()], meta.uid))
+    return seen
+
+
+def plan(subject: Subject, seen: Seen, now: datetime) -> Plan:
+    cluster = subject.cluster
+    finalizers = cluster.metadata.finalizers
+    if IDLE_FINALIZER in finalizers:
+        why = "The autoscaler deleted the cluster: it had no driver for timeoutSeconds"
+        return _release(cluster, IDLE_FINALIZER, "DeletedIdleCluster", why)
+    if redis.FINALIZER not in finalizers:
+        return _waiting(cluster, seen, Part(), "The cluster is being deleted", now)
+    if not redis.is_cleaned_up(subject) or "orphan" in finalizers:
+        return _release(cluster, redis.FINALIZER)
+
+    job = seen.cleanup_job
+    if job and job.true_condition("Complete"):
+        return _release(cluster, redis.FINALIZER)
+    if job and (job.true_condition("Failed") or job.true_condition("FailureTarget")):
+        return _give_up(cluster, "RedisCleanupFailed", f"Job {job.metadata.name} failed")
+    for problem in seen.problems:
+        if any(field in problem.path for field in _JOB_IS_BUILT_FROM):
+            return _give_up(cluster, "RedisCleanupFailed", f"{problem.field} is invalid")
+    limit = _timeout_seconds(cluster)
+    left = limit - (now - (cluster.metadata.deletion_timestamp or now)).total_seconds()
+    if left <= 0:
+        return _give_up(cluster, "ForceDeletedStuckCluster", f"it took more than {limit} s")
+
+    part = Part(upkeep=removal.delete_all(subject, "it is being deleted"), wake_after_seconds=left)
+    if seen.pods.head.all:
+        return _waiting(cluster, seen, part, "Redis' clean-up waits for the head Pod to go", now)
+    # Until then the garbage collector would delete the Job as soon as it was created.
+    if not job and "foregroundDeletion" not in finalizers:
+        body = pod.redis_cleanup_job(cluster, subject.settings)
+        part.upkeep.append(
+            Create(
+                JOB,
+                body,
+                why=f"Created Job {body['metadata']['name']} to remove its keys from Redis",
+                event="CreatedRedisCleanupJob",
+                failure="FailedToCreateRedisCleanupJob",
+            )
+        )
+    return _waiting(cluster, seen, part, "The cluster's keys are being removed from Redis", now)
+
+
+def _waiting(cluster: RayCluster, seen: Seen, part: Part, message: str, now: datetime) -> Plan:
+    told = [Blocker("Deleting", message), *blockers.of_failures(seen.failures, [part], ())]
+    return Plan(
+        stages=[part.upkeep] if part.upkeep else [],
+        status=status.report(cluster, seen, told, now)[0],
+        wake_after_seconds=part.wake_after_seconds,
+    )
+
+
+def _give_up(cluster: RayCluster, event: str, because: str) -> Plan:
+    why = f"The cluster's keys may be left in Redis, since the clean-up did not finish: {because}"
+    return _release(cluster, redis.FINALIZER, event, why, warning=True)
+
+
+def _release(
+    cluster: RayCluster, finalizer: str, event: str = "", why: str = "", *, warning: bool = False
+) -> Plan:
+    steps = children.finalizer(RAY_CLUSTER, cluster.metadata, finalizer, wanted=False)
+    return Plan([[replace(s, event=event, why=why or s.why, warning=warning) for s in steps]])
+
+
+def _timeout_seconds(cluster: RayCluster) -> int:
+    text = cluster.metadata.annotations.get(TIMEOUT, "")
+    given = int(text) if text.isdecimal() and len(text) <= _TIMEOUT_DIGITS else 0
+    return given or DEFAULT_TIMEOUT_SECONDS
