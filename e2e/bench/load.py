@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import Any
 
 from e2e.bench.trial import until
 from e2e.harness import manifests
@@ -18,12 +19,12 @@ ONE_TASK = "python -c 'import ray; print(ray.get(ray.remote(lambda: 1).remote())
 _STAND_IN_THREADS = 8
 
 
-def cluster_spec(workers: int | None = 1, **fields: object) -> Json:
+def cluster_spec(workers: int | None = 1, **fields: Any) -> Json:
     """With a token, which the peer needs to be told to make before it can start this Ray."""
     return manifests.cluster_spec(workers, authOptions={"mode": "token"}, **fields)
 
 
-def ray_cluster(name: str, workers: int | None = 1, **fields: object) -> Json:
+def ray_cluster(name: str, workers: int | None = 1, **fields: Any) -> Json:
     return manifests.ray_object("RayCluster", name, cluster_spec(workers, **fields))
 
 

@@ -27,8 +27,9 @@ class Kind(Cluster):
 
 
 def docker_answers() -> bool:
-    docker = shutil.which("docker")
-    return bool(docker) and not subprocess.run([docker, "info"], capture_output=True).returncode
+    if not shutil.which("docker"):
+        return False
+    return subprocess.run(["docker", "info"], capture_output=True, check=False).returncode == 0
 
 
 @contextmanager

@@ -54,7 +54,7 @@ def _manifests(version: str) -> list[Json]:
 
 def run(trial: Trial) -> Values:
     kube = trial.ray_namespace()
-    client = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "client"}}
+    client: Json = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "client"}}
     client |= pod_template("client")
     client["spec"]["containers"][0]["command"] = ["python", "-c", _CLIENT]
     kube.create(client)
