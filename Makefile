@@ -1,7 +1,7 @@
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: lint test e2e generate demo bench
+.PHONY: compare lint test e2e generate demo bench
 
 $(VENV)/installed: requirements-dev.txt
 	python3 -m venv $(VENV)
@@ -30,3 +30,6 @@ bench: $(VENV)/installed
 generate: $(VENV)/installed
 	$(BIN)/python -m manifests.generate
 	$(BIN)/python -m docs.generate
+
+compare: $(VENV)/installed
+	$(BIN)/python -m e2e.compare "$(PEER)" $(or $(MANIFESTS),manifests/examples)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from typing import Any
 
+from raycontroller.api.hooks import PodHook
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
@@ -28,3 +30,4 @@ class Settings:
     default_container_envs: Sequence[dict[str, Any]] = ()
     default_pod_labels: Mapping[str, str] = field(default_factory=dict)
     default_pod_annotations: Mapping[str, str] = field(default_factory=dict)
+    pod_hooks: Mapping[str, PodHook] = field(default_factory=dict)

@@ -18,7 +18,7 @@ from pydantic import (
 )
 from pydantic.alias_generators import to_camel
 
-from raycontroller.api import yaml
+from raycontroller.api import hooks, yaml
 from raycontroller.api.settings import Settings
 from raycontroller.cli import environment
 from raycontroller.cli.values import (
@@ -129,9 +129,17 @@ def load(flags: Mapping[str, Any], file: str | None, environ: Mapping[str, str])
         default_container_envs=options.default_container_envs,
         default_pod_labels=options.default_pod_labels,
         default_pod_annotations=options.default_pod_annotations,
+        pod_hooks=_installed_hooks(),
         **variables,
     )
     return Config(options, settings, [*unusable, *_without_effect(options, flags, from_file)])
+
+
+def _installed_hooks() -> dict[str, hooks.PodHook]:
+    try:
+        return hooks.installed()
+    except hooks.HookError as error:
+        raise click.ClickException(str(error)) from None
 
 
 def _read(file: str) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from raycontroller.api.cluster import RayCluster
+from raycontroller.api.hooks import HookError
 from raycontroller.api.settings import Settings
 from raycontroller.api.validation import summary
 from raycontroller.cluster import blockers, deletion, head, recreate, status, suspension, workers
@@ -77,7 +78,11 @@ def _keep_pods(
     if any(part.holds_pods for part in parts):
         return ()
     factory = Factory(subject.cluster, subject.settings, token=seen.of(token.CONCERN).given)
-    new_head = [] if subject.pods.head.all else [factory.head()]
-    # A cluster's birth is one event, not one for each kind of Pod.
-    event = "CreatedHeadPod" if new_head else "CreatedWorkerPod"
-    return new_head, factory.workers(vacancies, event)
+    try:
+        new_head = [] if subject.pods.head.all else [factory.head()]
+        # A cluster's birth is one event, not one for each kind of Pod.
+        event = "CreatedHeadPod" if new_head else "CreatedWorkerPod"
+        return new_head, factory.workers(vacancies, event)
+    except HookError as error:
+        parts.append(Part(blockers=[Blocker("PodHookFailed", str(error), event="PodHookFailed")]))
+        return ()

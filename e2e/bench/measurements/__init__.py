@@ -5,6 +5,7 @@ from e2e.bench.measurements import (
     failover,
     fairness,
     fleet,
+    gcs_exit,
     gcs_recovery,
     job_complete,
     memory,
@@ -14,7 +15,7 @@ from e2e.bench.measurements import (
 )
 
 _IN_ORDER = (
-    *(cluster_ready, job_complete, service_rollout, gcs_recovery),
+    *(cluster_ready, job_complete, service_rollout, gcs_recovery, gcs_exit),
     *(pod_creation, fleet, fairness, verdicts, memory, failover),
 )
 MEASUREMENTS = {module.MEASUREMENT.name: module.MEASUREMENT for module in _IN_ORDER}

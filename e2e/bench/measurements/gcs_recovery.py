@@ -54,21 +54,23 @@ def _head_containers(kube: Kube) -> list[str]:
     return [each["containerID"] for pod in heads for each in pod["status"]["containerStatuses"]]
 
 
-def run(trial: Trial) -> Values:
+def run(trial: Trial, signal: str = "KILL") -> Values:
     kube = trial.ray_namespace()
     options = {"redisAddress": start_redis(kube).address}
     trial.operator(kube)
     kube.create(ray_cluster("small", gcsFaultToleranceOptions=options))
     until(kube, lambda: is_ready(kube.get("raycluster", "small")))
     before = _ask_actor(kube, "create")
+    first_life = _head_containers(kube)
 
-    _signal_gcs(kube, "KILL")
+    _signal_gcs(kube, signal)
     killed = time.monotonic()
+    kube.wait(lambda: _head_containers(kube) != first_life)
     after = kube.wait(lambda: _ask_actor(kube, "find"))
     values = {"seconds": time.monotonic() - killed}
     assert after == before, "the actor did not survive"
 
-    if (trial.contender, trial.number) == ("ours", 1):
+    if (trial.contender, trial.number, signal) == ("ours", 1, "KILL"):
         containers = _head_containers(kube)
         _signal_gcs(kube, "STOP")
         time.sleep(_FROZEN_SECONDS)

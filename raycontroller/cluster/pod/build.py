@@ -1,6 +1,6 @@
 """The order in which a template becomes a Ray Pod. Each step lives in a module of its own."""
 
-from raycontroller.api import auth
+from raycontroller.api import auth, hooks
 from raycontroller.api.cluster import RayCluster, WorkerGroupSpec
 from raycontroller.api.meta import Json
 from raycontroller.api.settings import Settings
@@ -21,7 +21,7 @@ _METRICS_PORT = {"name": "metrics", "containerPort": int(flags.METRICS_PORT)}
 
 
 def head(cluster: RayCluster, settings: Settings, *, token: bool) -> Json:
-    """`token` is False only for a cluster that already runs without a generated token."""
+    """`token` is False for a cluster that runs without a generated one. May raise `HookError`."""
     return _build(Draft.of(cluster, cluster.spec.head_group_spec, settings), token)
 
 
@@ -51,4 +51,4 @@ def _build(draft: Draft, token: bool) -> Json:
         settings.head_sidecar_containers if draft.is_head else settings.worker_sidecar_containers
     )
     extend(draft.spec, "containers", *configured)
-    return draft.pod
+    return hooks.apply(settings.pod_hooks, draft.pod, draft.cluster)
