@@ -6,7 +6,13 @@ from typing import TypeVar, cast
 from raycontroller.api import labels
 from raycontroller.api.meta import API_VERSION, Model
 from raycontroller.api.views import Job, decode_pod
-from raycontroller.kube.objects import Document, decode_document, decode_object, decoder
+from raycontroller.kube.objects import (
+    Document,
+    decode_document,
+    decode_json,
+    decode_object,
+    decoder,
+)
 from raycontroller.kube.resources import JOB, POD, SECRET, SERVICE, Resource
 from raycontroller.kube.selectors import Selector
 from raycontroller.runtime.source import Source
@@ -66,4 +72,4 @@ def _parse(model: type[Model], document: Document) -> Model:
 @lru_cache(maxsize=PARSED_DOCUMENTS)
 def _parse_spec(model: type[Model], raw: bytes) -> Model:
     """A spec outlives many statuses, and so does all that `memo.per_model` remembers of it."""
-    return cast(type[Model], model.model_fields["spec"].annotation).model_validate_json(raw)
+    return cast(type[Model], model.model_fields["spec"].annotation).model_validate(decode_json(raw))

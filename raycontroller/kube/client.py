@@ -12,6 +12,7 @@ from typing import Any, Literal, TypeAlias
 
 import msgspec
 
+from raycontroller.kube.decoding import decoder
 from raycontroller.kube.errors import NotFound, ServerError, Unreachable, error_from
 from raycontroller.kube.objects import Decode, Json, Key, Meta, ObjectT, View, decode_object
 from raycontroller.kube.resources import Resource
@@ -57,8 +58,8 @@ class WatchEvent(View, frozen=True):
     object: msgspec.Raw
 
 
-_decode_list = msgspec.json.Decoder(_List).decode
-_decode_event = msgspec.json.Decoder(WatchEvent).decode
+_decode_list = decoder(_List)
+_decode_event = decoder(WatchEvent)
 
 
 class Client:

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import msgspec
 
+from raycontroller.kube import decoding
+
 Json: TypeAlias = dict[str, Any]
 
 
@@ -73,12 +75,12 @@ class Object(View, frozen=True):
 
 
 ObjectT = TypeVar("ObjectT", bound=Object)
-Bytes: TypeAlias = bytes | msgspec.Raw
+Bytes: TypeAlias = decoding.Bytes
 Decode: TypeAlias = Callable[[Bytes], ObjectT]
 
 
 def decoder(view: type[ObjectT]) -> Decode[ObjectT]:
-    return msgspec.json.Decoder(view).decode
+    return decoding.decoder(view)
 
 
 class Document(Object, frozen=True, eq=False):
@@ -91,16 +93,17 @@ class Document(Object, frozen=True, eq=False):
 
     def part(self, name: str) -> Any:
         """A fresh copy of one top-level field, such as `spec`; None if it is absent."""
-        return msgspec.json.decode(self.parts[name]) if name in self.parts else None
+        return decode_json(self.parts[name]) if name in self.parts else None
 
     def json(self) -> Json:
         """A fresh copy of the whole object."""
         parts = self.parts | {"metadata": msgspec.json.encode(self.metadata)}
-        return {name: msgspec.json.decode(raw) for name, raw in parts.items()}
+        return {name: decode_json(raw) for name, raw in parts.items()}
 
 
 decode_object = decoder(Object)
-_decode_parts = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+decode_json: Callable[[Bytes], Any] = decoding.decoder(object)
+_decode_parts = decoding.decoder(dict[str, msgspec.Raw])
 _decode_meta = msgspec.json.Decoder(Meta).decode
 
 

@@ -1,0 +1,45 @@
+"""Decoding the API server's JSON, however deeply it nests.
+
+The API server stores 10,000 levels in any field that a CRD leaves open, and the decoder gives up at
+about 1,000, even on what it only skips. One such object would make its whole list unreadable.
+"""
+
+import re
+from collections.abc import Callable
+from typing import TypeAlias, TypeVar
+
+import msgspec
+
+KEPT_LEVELS = 100
+"""Of a reply that is too deep to decode. No real field is a third as deep, even in a list."""
+
+T = TypeVar("T")
+Bytes: TypeAlias = bytes | msgspec.Raw
+
+_STRING_OR_BRACKET = re.compile(rb'"(?:[^"\\]++|\\.)*+"|([\[{])|([\]}])')
+
+
+def decoder(shape: type[T]) -> Callable[[Bytes], T]:
+    decode = msgspec.json.Decoder(shape).decode
+
+    def decode_at_any_depth(raw: Bytes) -> T:
+        try:
+            return decode(raw)
+        except RecursionError:
+            return decode(_shallow(bytes(raw)))
+
+    return decode_at_any_depth
+
+
+def _shallow(raw: bytes) -> bytes:
+    """The same JSON, with the lists and objects at the last kept level emptied."""
+    kept, start, level = [], 0, 0
+    for token in _STRING_OR_BRACKET.finditer(raw):
+        opens, closes = token.groups()
+        level += bool(opens)
+        if level == KEPT_LEVELS and opens:
+            kept.append(raw[start : token.end()])
+        elif level == KEPT_LEVELS and closes:
+            start = token.start()
+        level -= bool(closes)
+    return b"".join([*kept, raw[start:]])
