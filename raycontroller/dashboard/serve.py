@@ -1,7 +1,7 @@
 """Ray Serve's REST API, and the health check of its proxy."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
 
@@ -115,7 +115,11 @@ class ConfigRefused(Rejected):
 class PutApplications(RayCall):
     """Success means that Serve has accepted the config, not that it runs."""
 
+    slow: ClassVar[bool] = True
+
     config: dict[str, Any] = field(repr=False)
+    digest: str = ""
+    """Lets the sender know the config again. It is not sent."""
 
     def ask(self) -> Ask:
         return Ask("PUT", APPLICATIONS_PATH, json=self.config, seconds=DEPLOY_SECONDS)

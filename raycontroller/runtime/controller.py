@@ -21,15 +21,16 @@ from raycontroller.kube.errors import Conflict, KubeError, NotFound
 from raycontroller.kube.objects import Document, Key, Meta, Object
 from raycontroller.runtime.backoff import Backoff
 from raycontroller.runtime.caches import Caches
+from raycontroller.runtime.errands import Errands
 from raycontroller.runtime.events import Recorder, events_of
 from raycontroller.runtime.executor import Executor
 from raycontroller.runtime.informer import Informer
 from raycontroller.runtime.ledger import Ledger
 from raycontroller.runtime.metrics import PassMeter
-from raycontroller.runtime.plan import Event, Plan
+from raycontroller.runtime.plan import Event, Failure, Plan
 from raycontroller.runtime.poller import Poller
 from raycontroller.runtime.reader import Interests, PassReader
-from raycontroller.runtime.reconciler import ModelT, ObservedT, Reconciler, Remote
+from raycontroller.runtime.reconciler import Errand, ModelT, ObservedT, Reconciler, Remote
 from raycontroller.runtime.secrecy import conceal
 from raycontroller.runtime.status import StatusGate
 from raycontroller.runtime.workqueue import Closed, WorkQueue
@@ -75,6 +76,7 @@ class Controller(Generic[ModelT, ObservedT]):
         self._shared = shared
         self._tasks = asyncio.TaskGroup()
         self._poller = Poller(shared.remote, self._tasks, self.queue.add, shared.now)
+        self._errands = Errands(shared.executor.perform, self._tasks, shared.now)
         self._interests = Interests()
         self._ledgers: dict[Key, Ledger] = {}
         self._status = StatusGate()
@@ -170,11 +172,14 @@ class Controller(Generic[ModelT, ObservedT]):
         document = self._cached(key)
         if document is None:
             self._poller.follow(key, ())
+            self._errands.forget(key)
             self._status.forget(key)
             return Result.DONE
 
         resource = reconciler.parse(document)
-        reader = PassReader(key, shared.caches, shared.client, self._poller, self._interests)
+        reader = PassReader(
+            key, shared.caches, shared.client, self._poller, self._errands, self._interests
+        )
         seen = await reconciler.observe(resource, reader)
         plan = reconciler.plan(resource, seen, shared.now())
 
@@ -188,6 +193,8 @@ class Controller(Generic[ModelT, ObservedT]):
         if outcome.done:
             whys = list(dict.fromkeys(step.why for step in outcome.done))
             log.info("applied", steps=len(outcome.done), first=whys[:5])
+        for call in outcome.errands:
+            self._errands.start(key, call, partial(self._errand_ended, owner))
         if outcome.called:
             self._poller.follow(key, ())
         if outcome.cut_short:
@@ -205,6 +212,15 @@ class Controller(Generic[ModelT, ObservedT]):
         if outcome.failures:
             return Result.FAILED
         return Result.DONE if current else Result.STALE
+
+    def _errand_ended(self, owner: Meta, errand: Errand) -> None:
+        if errand.error:
+            self._record(owner, events_of([], [Failure(errand.call, errand.error)]))
+        else:
+            self._record(owner, events_of([errand.call], []))
+            log.info("applied", steps=1, first=[errand.call.why])
+        self._poller.follow(owner.key, ())
+        self.queue.add(owner.key)
 
     async def _write_status(self, document: Document, plan: Plan, writer: Writer) -> bool:
         """False if the object has moved on, so that the status no longer describes it."""

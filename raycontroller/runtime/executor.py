@@ -34,6 +34,8 @@ class Outcome:
     cut_short: bool = False
     called: bool = False
     """A `Call` was tried, so the world outside may have changed."""
+    errands: list[Call] = field(default_factory=list)
+    """Slow calls whose turn came. The controller has them performed beside the queue."""
 
     @property
     def may_go_on(self) -> bool:
@@ -72,6 +74,11 @@ class Executor:
         async with self._pool.slot(writer.owner.uid):
             return await writer.write_status(status)
 
+    async def perform(self, call: Call) -> None:
+        # Takes no slot: a hung remote must not cost other objects their writes.
+        await self._fence()
+        await self._remote.perform(call)
+
     async def _stage(
         self, steps: Sequence[Step], writer: Writer, outcome: Outcome, stop: Callable[[], bool]
     ) -> None:
@@ -103,12 +110,13 @@ class Executor:
                     widen(name)
 
     async def _step(self, step: Step, writer: Writer, outcome: Outcome) -> bool:
+        if isinstance(step, Call) and step.slow:
+            outcome.errands.append(step)
+            return True
         try:
             if isinstance(step, Call):
-                # Takes no slot: a hung remote must not cost other objects their writes.
                 outcome.called = True
-                await self._fence()
-                await self._remote.perform(step)
+                await self.perform(step)
             else:
                 async with self._pool.slot(writer.owner.uid):
                     await writer.write(step)

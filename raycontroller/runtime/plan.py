@@ -8,7 +8,7 @@ steps beside it hope to bring about.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Generic, Protocol, TypeAlias, TypeVar
+from typing import ClassVar, Generic, Protocol, TypeAlias, TypeVar
 
 from raycontroller.kube.objects import Json
 from raycontroller.kube.resources import Resource
@@ -96,6 +96,10 @@ class Call(_Step):
 
     Afterwards, whatever the outcome, the owner's polled answers are dropped and asked for afresh.
     """
+
+    slow: ClassVar[bool] = False
+    """A slow call is only begun by its pass, when the other steps have ended. Later passes find
+    it under its `lane`, as `Reader.errand`, and its end brings one about."""
 
 
 Step: TypeAlias = Create | Patch | Delete | DeleteAll | Call

@@ -11,9 +11,10 @@ from raycontroller.kube.client import Client
 from raycontroller.kube.objects import Key, ObjectT
 from raycontroller.kube.selectors import Selector
 from raycontroller.runtime.caches import Caches, why_unavailable
+from raycontroller.runtime.errands import Errands
 from raycontroller.runtime.plan import Query, ValueT
 from raycontroller.runtime.poller import Poller
-from raycontroller.runtime.reconciler import Answer
+from raycontroller.runtime.reconciler import Answer, Errand
 from raycontroller.runtime.source import Source
 from raycontroller.runtime.store import NAME, OWNER, Topic
 
@@ -48,12 +49,19 @@ class PassReader:
     """The `Reader` of one pass."""
 
     def __init__(
-        self, key: Key, caches: Caches, client: Client, poller: Poller, interests: Interests
+        self,
+        key: Key,
+        caches: Caches,
+        client: Client,
+        poller: Poller,
+        errands: Errands,
+        interests: Interests,
     ) -> None:
         self._key = key
         self._caches = caches
         self._client = client
         self._poller = poller
+        self._errands = errands
         self._interests = interests
 
     def get(self, source: Source[ObjectT], name: str) -> ObjectT | None:
@@ -77,6 +85,9 @@ class PassReader:
 
     def answer(self, query: Query[ValueT]) -> Answer[ValueT] | None:
         return self._poller.answer(self._key, query)
+
+    def errand(self, lane: str) -> Errand | None:
+        return self._errands.latest(self._key, lane)
 
     async def fetch(self, source: Source[ObjectT], name: str) -> ObjectT | None:
         return await self._client.get(

@@ -41,6 +41,15 @@ class Answer(Generic[ValueT]):
     asked_at: datetime
 
 
+@dataclass(frozen=True, slots=True)
+class Errand:
+    """A slow call that this process has begun."""
+
+    call: Call
+    ended_at: datetime | None = None
+    error: Exception | None = None
+
+
 class Reader(Protocol):
     """One pass's view of its object's namespace. Lists come in no promised order."""
 
@@ -57,6 +66,9 @@ class Reader(Protocol):
 
     def answer(self, query: Query[ValueT]) -> Answer[ValueT] | None:
         """None until a plan has asked for that poll and the first outcome is in."""
+
+    def errand(self, lane: str) -> Errand | None:
+        """The last slow call in that lane. Answers are never older than its end."""
 
     async def fetch(self, source: Source[ObjectT], name: str) -> ObjectT | None:
         """Ask the API server, past the cache and the source's selector. Costs a request."""

@@ -6,17 +6,24 @@ Serve has it is always asked of Serve, so a crash between any two of these resen
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from datetime import datetime
+from typing import Self, cast
 
 from raycontroller.api.conditions import clip
 from raycontroller.api.sources import RAY_CLUSTER
-from raycontroller.dashboard.serve import Application, PutApplications, Report
-from raycontroller.runtime.plan import Patch, Step
+from raycontroller.dashboard.exchange import NotSent
+from raycontroller.dashboard.serve import Application, ConfigRefused, PutApplications, Report
+from raycontroller.runtime.plan import Failure, Patch, Step
+from raycontroller.runtime.reconciler import Errand
 from raycontroller.service.config import ServeConfig, recover, unpack
 from raycontroller.service.observed import Cluster
 
 FULL_CAPACITY = 100
 """Percent. What Serve runs when no capacity is set."""
+RETRY_SECONDS = 5.0
+"""After a call that failed and may yet take effect: a repeat would restart the build."""
+UNSENT_RETRY_SECONDS = 1.0
+"""After one that certainly did not arrive."""
 
 _CONFIG = "raycontroller/serve-config"
 _ACCEPTED = "raycontroller/serve-config-accepted"
@@ -62,33 +69,43 @@ class Record:
 
 @dataclass(frozen=True, slots=True)
 class Delivery:
-    before: Sequence[Step] = ()
+    record: Sequence[Step] = ()
     call: PutApplications | None = None
-    after: Sequence[Step] = ()
+    """Only to be made once the record is stored."""
     current: bool = False
     """Serve has the wanted config, at the wanted capacity."""
-    of_wanted: bool = False
-    """The call carries the wanted config, not one that the cluster had before."""
     given_up: str | None = None
     """Why the wanted config was given up for the last good one, if it was."""
+    failure: Failure | None = None
+    """The last call, if it failed and is still needed."""
+    wait_seconds: float | None = None
 
 
 def deliver(
-    cluster: Cluster, wanted: ServeConfig | None, capacity: int | None, *, restore: bool = False
+    cluster: Cluster,
+    wanted: ServeConfig | None,
+    capacity: int | None,
+    now: datetime,
+    *,
+    restore: bool = False,
 ) -> Delivery:
     """Without a `wanted` config the cluster keeps its own, and gets it again if Serve loses it.
 
     A `capacity` overrides the config's. With `restore`, a wanted config that fails to deploy is
     given up for the last good one.
     """
-    report = cluster.report
-    if report is None or cluster.serve_query is None:
-        return Delivery()
-    stored = Record.read(cluster.metadata.annotations)
-    record = _learnt(stored, report, wanted, with_capacity=capacity is None)
-    if wanted:
-        record = replace(record, failed=_failure(record, report, wanted) if restore else "")
-    given_up = record.why_given_up(wanted) if wanted else None
+    report, errand = cluster.report, cluster.errand
+    stored = record = Record.read(cluster.metadata.annotations)
+    if errand and errand.ended_at and not errand.error and _carried(errand, record.config):
+        record = replace(record, accepted=True)
+    if report and not cluster.sending:
+        record = _learnt(record, report, wanted, with_capacity=capacity is None)
+        if wanted:
+            record = replace(record, failed=_failure(record, report, wanted) if restore else "")
+    given_up = record.why_given_up(wanted) if wanted and restore else None
+    idle = Delivery(_store(cluster, stored, record), given_up=given_up)
+    if report is None or cluster.sending:
+        return idle
 
     if wanted:
         config = wanted if given_up is None else record.good
@@ -96,27 +113,26 @@ def deliver(
     else:
         config = record.config if record.accepted else record.good
         missing = not report.applications and bool(config and config.body["applications"])
-    of_wanted = config is not None and config == wanted
     if config is None or not (missing or _misses_capacity(config, capacity, report)):
-        return Delivery(_store(cluster, stored, record), current=of_wanted, given_up=given_up)
+        return replace(idle, current=config is not None and config == wanted)
 
+    if errand and errand.ended_at and errand.error and _carried(errand, config):
+        idle = replace(idle, failure=Failure(errand.call, errand.error))
+        pause = UNSENT_RETRY_SECONDS if isinstance(errand.error, NotSent) else RETRY_SECONDS
+        if (left := pause - (now - errand.ended_at).total_seconds()) > 0:
+            return replace(idle, wait_seconds=left)
     if config != record.config:
         record = replace(record, config=config, accepted=False)
-    if missing:
-        event, failure = "UpdatedServeApplications", "FailedToUpdateServeApplications"
-        why = f"Sent Serve config {config.digest} to RayCluster {cluster.name}"
-    else:
-        event, failure = "UpdatedServeTargetCapacity", "FailedToUpdateTargetCapacity"
-        percent = _percent(config.target_capacity if capacity is None else capacity)
-        why = f"Set the capacity of RayCluster {cluster.name} to {percent:g}%"
-    endpoint, request = cluster.serve_query.endpoint, config.request(capacity)
-    return Delivery(
-        _store(cluster, stored, record),
-        PutApplications(endpoint, request, why=why, event=event, failure=failure),
-        _store(cluster, record, replace(record, accepted=True)),
-        of_wanted=of_wanted,
-        given_up=given_up,
-    )
+    call = _call(cluster, config, capacity, only_capacity=not missing)
+    return replace(idle, record=_store(cluster, stored, record), call=call)
+
+
+def refusal(cluster: Cluster, config: ServeConfig) -> ConfigRefused | None:
+    """Serve's answer, if it has just refused that config."""
+    errand = cluster.errand
+    if errand and isinstance(errand.error, ConfigRefused) and _carried(errand, config):
+        return errand.error
+    return None
 
 
 def complaint(application: Application) -> str:
@@ -125,6 +141,32 @@ def complaint(application: Application) -> str:
     said += [f"{d.name}: {d.message}" for d in application.deployments if d.message]
     detail = " ".join(filter(None, said))
     return f"Application {application.name} is {application.status}" + (detail and f": {detail}")
+
+
+def _carried(errand: Errand, config: ServeConfig | None) -> bool:
+    return config is not None and cast(PutApplications, errand.call).digest == config.digest
+
+
+def _call(
+    cluster: Cluster, config: ServeConfig, capacity: int | None, *, only_capacity: bool
+) -> PutApplications:
+    if only_capacity:
+        event, failure = "UpdatedServeTargetCapacity", "FailedToUpdateTargetCapacity"
+        percent = _percent(config.target_capacity if capacity is None else capacity)
+        why = f"Set the capacity of RayCluster {cluster.name} to {percent:g}%"
+    else:
+        event, failure = "UpdatedServeApplications", "FailedToUpdateServeApplications"
+        why = f"Sent Serve config {config.digest} to RayCluster {cluster.name}"
+    assert cluster.serve_query is not None
+    return PutApplications(
+        cluster.serve_query.endpoint,
+        config.request(capacity),
+        config.digest,
+        why=why,
+        event=event,
+        failure=failure,
+        lane=cluster.name,
+    )
 
 
 def _learnt(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 from raycontroller.api import labels, names
 from raycontroller.api.cluster import RayCluster
@@ -14,11 +14,11 @@ from raycontroller.api.sources import HEAD_SERVICES, PODS, RAY_CLUSTERS, SERVE_S
 from raycontroller.api.views import Pod
 from raycontroller.association import AssociationOptions
 from raycontroller.dashboard.endpoint import dashboard_of, endpoint_of
-from raycontroller.dashboard.serve import GetApplications, ProxyHealth, Report
+from raycontroller.dashboard.serve import GetApplications, ProxyHealth, PutApplications, Report
 from raycontroller.kube.objects import Document, Object, View, decode_document, decoder
 from raycontroller.kube.resources import ENDPOINT_SLICE, Resource
 from raycontroller.kube.selectors import Selector
-from raycontroller.runtime.reconciler import Answer, Observed, Reader
+from raycontroller.runtime.reconciler import Answer, Errand, Observed, Reader
 from raycontroller.runtime.source import Source
 
 SERVE_PORT = 8000
@@ -75,6 +75,8 @@ class Cluster:
     serve: Answer[Report] | None = None
     proxy_query: ProxyHealth | None = None
     proxy: Answer[bool] | None = None
+    errand: Errand | None = None
+    """The last config that this process began to send to this life of the head."""
 
     @property
     def metadata(self) -> ObjectMeta:
@@ -96,6 +98,10 @@ class Cluster:
     def unheard(self) -> bool:
         """Serve has yet to be asked, as after a restart or a call. Nothing follows from that."""
         return self.serve_query is not None and self.serve is None
+
+    @property
+    def sending(self) -> bool:
+        return self.errand is not None and self.errand.ended_at is None
 
     @property
     def serving_pods(self) -> list[Pod]:
@@ -197,7 +203,11 @@ def _cluster(document: Document, read: Reader) -> Cluster:
     serve_query = GetApplications(dashboard) if dashboard else None
     proxy_query = ProxyHealth(proxy) if proxy else None
     serve_service = _own(read, SERVE_SERVICES, serve_service_name(meta.name), meta.uid)
+    errand = read.errand(meta.name)
+    if errand and cast(PutApplications, errand.call).endpoint != dashboard:
+        errand = None
     return Cluster(
+        errand=errand,
         resource=resource,
         pods=tuple(pods),
         head=head,

@@ -15,7 +15,7 @@ from raycontroller.api.settings import Settings
 from raycontroller.api.sources import RAY_SERVICE
 from raycontroller.api.validation import summary, validate_service
 from raycontroller.runtime.children import finalizer
-from raycontroller.runtime.plan import Call, Event, Plan, Poll, Step
+from raycontroller.runtime.plan import Event, Failure, Plan, Poll, Step
 from raycontroller.service import (
     clusters,
     config,
@@ -35,9 +35,6 @@ from raycontroller.service.observed import Cluster, Seen
 from raycontroller.service.roles import Roles
 from raycontroller.service.shift import Position
 from raycontroller.service.verdict import Verdict
-
-FAILED_CALL_REST_SECONDS = 2.0
-"""Serve is asked afresh after every call, and its answer would bring on the next try at once."""
 
 
 def plan(service: RayService, seen: Seen, settings: Settings, now: datetime) -> Plan:
@@ -93,33 +90,26 @@ class _Pass:
         for cluster in self.roles.clusters:
             self.steps += services.label_head(service, cluster)
         retiring, deadlines = retirement.retire(service, seen, self.roles, self.now)
-        self.waits += deadlines
+        self.waits += [*deadlines, *(each.wait_seconds for each in deliveries.values())]
 
-        judged = self._verdict(obstacle)
+        failures = [*seen.failures, *(each.failure for each in deliveries.values() if each.failure)]
+        judged = self._verdict(obstacle, failures)
         position = self.position if self.incremental else None
         described = status.describe(
             service, self.roles, judged, position, self._endpoints(), self.now
         )
-        # A call can take a minute. So the status is brought up to date first, in a pass of its
-        # own, and the pass that calls writes nothing that may have stopped being true meanwhile.
-        calling = not seen.failures and not status.is_news(service, described.value)
-        sending = [each for each in deliveries.values() if each.call and calling]
-        recording = [each for each in deliveries.values() if calling or not each.call]
-        call_failed = any(isinstance(failure.step, Call) for failure in seen.failures)
         polls = self._polls(judged)
         return Plan(
             stages=[
                 [replace(step, independent=True) for step in retiring],
                 [replace(step, independent=True) for step in self.steps],
-                [step for each in recording for step in each.before],
-                [each.call for each in sending if each.call],
-                [step for each in sending for step in each.after],
+                [step for each in deliveries.values() for step in each.record],
+                [each.call for each in deliveries.values() if each.call],
             ],
-            status=None if sending else described,
+            status=described,
             events=self._events(judged),
             polls=polls,
             wake_after_seconds=min((w for w in self.waits if w is not None), default=None),
-            rest_seconds=FAILED_CALL_REST_SECONDS if call_failed else 0,
         )
 
     def _keep_clusters(self) -> None:
@@ -167,13 +157,11 @@ class _Pass:
         capacity = self.goal.active_capacity if is_active else self.goal.pending_capacity
         wanted = None
         if cluster is self.roles.target and isinstance(self.config, ServeConfig):
-            self.refusal = verdict.remembered_refusal(self.service, cluster, self.config)
+            self.refusal = verdict.refused(self.service, cluster, self.config)
             wanted = None if self.refusal else self.config
         restore = is_active and RESTORE_LAST_GOOD_CONFIG.read(self.service.metadata.annotations)
-        delivery = deliver(cluster, wanted, capacity if self.incremental else None, restore=restore)
-        if wanted:
-            self.refusal = verdict.fresh_refusal(self.seen.failures, cluster, wanted, delivery)
-        return delivery
+        override = capacity if self.incremental else None
+        return deliver(cluster, wanted, override, self.now, restore=restore)
 
     def _obstacle(self, deliveries: dict[str, Delivery]) -> Verdict | None:
         """What keeps the target cluster from serving the spec."""
@@ -234,19 +222,20 @@ class _Pass:
             else:
                 self.waits.append((patience - age).total_seconds())
 
-    def _verdict(self, obstacle: Verdict | None) -> Verdict:
+    def _verdict(self, obstacle: Verdict | None, failures: list[Failure]) -> Verdict:
         seen, assigned = self.seen, self.roles
         if obstacle and (self.problems or self.refusal or isinstance(self.config, InvalidConfig)):
             return obstacle
-        if seen.failures:
-            return Verdict(seen.failures[0].reason, seen.failures[0].message)
+        if failures:
+            return Verdict(failures[0].reason, failures[0].message)
         if self.incremental and seen.no_gateway_api:
             message = f"An incremental upgrade needs the Gateway API, but {seen.no_gateway_api}"
             return Verdict(verdict.NO_GATEWAY_API, message)
         if assigned.rolling_back:
             return Verdict("RollingBack", "Traffic is returning to the active cluster")
         target = assigned.target
-        if target and target.unheard and (standing := verdict.standing(self.service)):
+        standing = verdict.standing(self.service)
+        if target and target.unheard and standing:
             return standing
         if obstacle:
             return obstacle

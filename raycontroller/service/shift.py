@@ -73,7 +73,7 @@ def shift(
     """`pending_runs` says that the pending cluster runs the spec's config at its capacity."""
     here = position_of(service, seen, active, pending)
     stay = Shift(here, here)
-    if active.unheard or pending.unheard:
+    if active.unheard or pending.unheard or active.sending or (pending.sending and not back):
         return stay
     gaining, losing = (active, pending) if back else (pending, active)
     old = _balance(here, back)

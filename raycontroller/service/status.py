@@ -106,31 +106,14 @@ def written(service: RayService, conditions: Conditions, **fields: Any) -> Statu
     stored.pop("lastUpdateTime", None)
     if _without(value, "rayClusterStatus") == _without(stored, "rayClusterStatus"):
         value = stored  # The copies are a convenience, and not worth a write of their own.
-    patience = 0 if is_news(service, value) else PROGRESS_PATIENCE_SECONDS
+    patience = PROGRESS_PATIENCE_SECONDS if _gist(value) == _gist(stored) else 0
     return Status(value, patience, stamp="lastUpdateTime")
 
 
-def is_news(service: RayService, value: Json) -> bool:
-    """Whether a status differs from the stored one in more than wording and detail.
-
-    A step that failed last time is no news when it is about to be tried again.
-    """
-    stored = service.status.dump()
-    verdict = find(service.status.conditions, UP_TO_DATE)
-    ignored = UP_TO_DATE if verdict and verdict.reason.startswith("FailedTo") else None
-
-    def gist(status: Json) -> object:
-        return (
-            _without(status, "rayClusterStatus", "applicationStatuses")
-            | {"lastUpdateTime": None, "conditions": None},
-            {
-                each["type"]: (each["status"], each["reason"])
-                for each in status.get("conditions", ())
-                if each["type"] != ignored
-            },
-        )
-
-    return gist(value) != gist(stored)
+def _gist(status: Json) -> object:
+    """All but wording and detail."""
+    verdicts = [(c["type"], c["status"], c["reason"]) for c in status.get("conditions", ())]
+    return _without(status, "rayClusterStatus", "applicationStatuses") | {"conditions": verdicts}
 
 
 def _without(status: Json, *fields: str) -> Json:

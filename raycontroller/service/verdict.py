@@ -1,15 +1,12 @@
 """The `UpToDate` condition: whether the spec is what is being served, and if not, why not."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from raycontroller.api.conditions import find
 from raycontroller.api.service import RayService
-from raycontroller.dashboard.serve import ConfigRefused
-from raycontroller.runtime.plan import Failure
 from raycontroller.service import services
 from raycontroller.service.config import ServeConfig
-from raycontroller.service.delivery import Delivery, complaint
+from raycontroller.service.delivery import Delivery, complaint, refusal
 from raycontroller.service.observed import Cluster
 
 UP_TO_DATE = "UpToDate"
@@ -48,28 +45,14 @@ def standing(service: RayService) -> Verdict | None:
     return Verdict(condition.reason, condition.message)
 
 
-def remembered_refusal(
-    service: RayService, cluster: Cluster, config: ServeConfig
-) -> Verdict | None:
+def refused(service: RayService, cluster: Cluster, config: ServeConfig) -> Verdict | None:
     """The condition is also the memory that keeps a refused config from being sent again."""
+    subject = f"Serve on RayCluster {cluster.name} refused spec.serveConfigV2 ({config.digest})."
     condition = find(service.status.conditions, UP_TO_DATE)
-    if condition and condition.message.startswith(_refused(cluster, config)):
+    if condition and condition.message.startswith(subject):
         return Verdict(REFUSED, condition.message)
-    return None
-
-
-def fresh_refusal(
-    failures: Sequence[Failure], cluster: Cluster, config: ServeConfig, delivery: Delivery
-) -> Verdict | None:
-    for failure in failures:
-        refused = isinstance(failure.error, ConfigRefused) and failure.step == delivery.call
-        if refused and delivery.of_wanted:
-            return Verdict(REFUSED, f"{_refused(cluster, config)} {failure.message}")
-    return None
-
-
-def _refused(cluster: Cluster, config: ServeConfig) -> str:
-    return f"Serve on RayCluster {cluster.name} refused spec.serveConfigV2 ({config.digest})."
+    answer = refusal(cluster, config)
+    return Verdict(REFUSED, f"{subject} {answer}") if answer else None
 
 
 def of_cluster(
