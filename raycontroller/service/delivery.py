@@ -21,7 +21,7 @@ from raycontroller.service.observed import Cluster
 FULL_CAPACITY = 100
 """Percent. What Serve runs when no capacity is set."""
 RETRY_SECONDS = 5.0
-"""After a call that failed and may yet take effect: a repeat would restart the build."""
+"""After a call that has had no effect, but may yet: a repeat would restart the build."""
 UNSENT_RETRY_SECONDS = 1.0
 """After one that certainly did not arrive."""
 
@@ -116,14 +116,14 @@ def deliver(
     if config is None or not (missing or _misses_capacity(config, capacity, report)):
         return replace(idle, current=config is not None and config == wanted)
 
-    if errand and errand.ended_at and errand.error and _carried(errand, config):
-        idle = replace(idle, failure=Failure(errand.call, errand.error))
+    call = _call(cluster, config, capacity, only_capacity=not missing)
+    if errand and errand.ended_at and _sent(errand).config == call.config:
+        idle = replace(idle, failure=Failure(errand.call, errand.error) if errand.error else None)
         pause = UNSENT_RETRY_SECONDS if isinstance(errand.error, NotSent) else RETRY_SECONDS
         if (left := pause - (now - errand.ended_at).total_seconds()) > 0:
             return replace(idle, wait_seconds=left)
     if config != record.config:
         record = replace(record, config=config, accepted=False)
-    call = _call(cluster, config, capacity, only_capacity=not missing)
     return replace(idle, record=_store(cluster, stored, record), call=call)
 
 
@@ -143,8 +143,12 @@ def complaint(application: Application) -> str:
     return f"Application {application.name} is {application.status}" + (detail and f": {detail}")
 
 
+def _sent(errand: Errand) -> PutApplications:
+    return cast(PutApplications, errand.call)
+
+
 def _carried(errand: Errand, config: ServeConfig | None) -> bool:
-    return config is not None and cast(PutApplications, errand.call).digest == config.digest
+    return config is not None and _sent(errand).digest == config.digest
 
 
 def _call(
