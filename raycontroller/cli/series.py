@@ -16,6 +16,7 @@ from prometheus_client import Metric
 
 from raycontroller.api import labels, quantity
 from raycontroller.api.views import Condition, Pod
+from raycontroller.cluster.pod.resources import is_accelerator
 from raycontroller.kube.objects import Document, View
 
 HELP = {
@@ -31,8 +32,6 @@ HELP = {
     "raycontroller_cluster_blocked": "A RayCluster that should be ready and is not, and why.",
     "raycontroller_cluster_blocked_accelerators": "What such a cluster's scheduled Pods hold.",
 }
-_ACCELERATORS = ("gpu", "/mig-", "/tpu", "/neuron", "/gaudi")
-"""Parts of resource names."""
 
 _Sample: TypeAlias = tuple[str, dict[str, str], float]
 
@@ -116,7 +115,7 @@ def _blocked(document: Document, status: _Status, placed: Counter[str]) -> Itera
         for container in groups[name]["template"]["spec"]["containers"]:
             # Kubernetes requires a limit for these, and a request to equal it.
             for resource, amount in container.get("resources", {}).get("limits", {}).items():
-                if any(part in resource for part in _ACCELERATORS):
+                if is_accelerator(resource):
                     held[resource] += placed[name] * int(quantity.parse(amount))
     for resource, count in (+held).items():
         yield "raycontroller_cluster_blocked_accelerators", {"resource": resource}, count

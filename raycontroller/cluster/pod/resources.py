@@ -19,6 +19,10 @@ from raycontroller.cluster.pod.draft import Draft
 _ACCELERATORS = {"aws.amazon.com/neuroncore": "neuron_cores", "google.com/tpu": "TPU"}
 
 
+def is_accelerator(resource: str) -> bool:
+    return is_gpu(resource) or resource in _ACCELERATORS
+
+
 def add_flags(draft: Draft) -> None:
     """The group's `resources` come first, then `rayStartParams`, then the container's figures."""
     _add_declared(draft.params, draft.group.resources)
