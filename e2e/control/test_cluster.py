@@ -118,10 +118,10 @@ def test_a_misspelt_field_is_named_and_the_other_groups_carry_on(kube, kubelet):
     bad = worker_group("bad", 2)
     bad["template"]["spec"]["nodeSelectr"] = {"disk": "ssd"}
     kube.apply(ray_cluster(workerGroupSpecs=[bad, worker_group("good", 2)]))
-    message = kube.wait(
-        lambda: blocked(kube, condition(kube.get("raycluster", "small"), "Ready")["reason"])
-    )
+    message = blocked(kube, "InvalidPodTemplate")
+    assert message.startswith("Group bad, 2 Pods")
     assert "nodeSelectr" in message
+    kube.wait(lambda: len(names(kube, "ray.io/group=good")) == 2)
 
 
 def test_a_multi_host_replica_is_replaced_whole(kube, kubelet):

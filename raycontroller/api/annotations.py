@@ -102,6 +102,18 @@ HEAD_DISRUPTION_BUDGET = flag(
     kinds=CLUSTER_KINDS,
     doc="Keep a PodDisruptionBudget that stops a node's drain from evicting a ready head.",
 )
+ROLLING_UPDATE = count(
+    "rolling-update",
+    default=0,
+    kinds=CLUSTER_KINDS,
+    doc="Replace outdated workers, this many replicas of a group at a time. Ray drains each first.",
+)
+DRAIN_TIMEOUT = duration(
+    "drain-timeout",
+    default=timedelta(hours=1),
+    kinds=CLUSTER_KINDS,
+    doc="How long a rolling update waits for a worker's tasks and actors to end.",
+)
 
 # RayJob
 

@@ -34,6 +34,7 @@ _TEXT_MAPS = frozenset({"labels", "annotations", "nodeSelector", "matchLabels", 
 _QUANTITY_MAPS = frozenset({"limits", "requests", "overhead"})
 _QUANTITIES = frozenset({"sizeLimit", "divisor", "size"})
 _FALSE_WHEN_ABSENT = (
+    "enableInTreeAutoscaling",
     *("optional", "readOnly", "hostNetwork", "hostPID", "hostIPC", "stdin", "stdinOnce", "tty"),
 )
 _ZERO_WHEN_ABSENT = (
@@ -62,6 +63,11 @@ def of_first_groups(spec: RayClusterSpec, count: int) -> str:
         {
             "cluster": spec.model_dump(by_alias=True, exclude=_IN_PLACE),
             "headService": (head.head_service or {}).get("metadata", {}).get("name"),
+            # Even when empty, these turn something on.
+            "present": [
+                spec.auth_options is not None,
+                spec.gcs_fault_tolerance_options is not None,
+            ],
             "head": of_group(head),
             "workers": [[g.group_name, of_group(g)] for g in spec.worker_group_specs[:count]],
         }

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from raycontroller.api import conditions
 from raycontroller.api.cluster import RayCluster
 from raycontroller.api.views import ContainerStatus, Pod, Terminated
+from raycontroller.cluster import marks
 from raycontroller.cluster.census import Members
 from raycontroller.cluster.concern import Blocker, Part, Weight
 from raycontroller.kube.errors import Invalid
@@ -21,7 +22,6 @@ from raycontroller.runtime.plan import Create, Failure, Step
 HEAD = "Head Pod"
 STARTING = "Starting"
 POD_FAILED = "PodFailed"
-REPLICA_FAILURE = "ReplicaFailure"
 
 _PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
 _NO_FAULT = ("", "ContainerCreating", "PodInitializing", "CrashLoopBackOff")
@@ -35,7 +35,7 @@ class Cause(NamedTuple):
     message: str
 
 
-_JUST_STARTING = Cause(STARTING, "starting")
+_JUST_STARTING = Cause(STARTING, "not ready yet")
 
 
 def group_title(name: str) -> str:
@@ -83,6 +83,8 @@ def cause_of_end(pod: Pod) -> Cause:
 
 
 def _cause_of_wait(pod: Pod) -> Cause:
+    if marks.DRAIN in pod.metadata.annotations:
+        return _JUST_STARTING  # Ray's exit is no crash, and a successor is on its way.
     if gates := pod.spec.scheduling_gates:
         names = ", ".join(gate.name for gate in gates)
         return Cause("SchedulingGated", f"held by scheduling gate {names}")
@@ -162,7 +164,7 @@ def _replica_failures(failures: Sequence[Failure]) -> Iterator[Cause]:
 
 def creation_was_refused(cluster: RayCluster, group: str) -> bool:
     """Whether the last pass failed to create a Pod of that group."""
-    stored = conditions.find(cluster.status.conditions, REPLICA_FAILURE)
+    stored = conditions.find(cluster.status.conditions, marks.REPLICA_FAILURE)
     return stored is not None and f"{group_title(group)}: " in stored.message
 
 

@@ -3,9 +3,8 @@
 from datetime import datetime
 
 from raycontroller.api import conditions
-from raycontroller.cluster import blockers, removal
+from raycontroller.cluster import blockers, marks, removal
 from raycontroller.cluster.concern import Blocker, Part, Subject, Weight
-from raycontroller.cluster.status import PROVISIONED
 
 NO_RESTART = "ray.io/disable-provisioned-head-restart"
 
@@ -16,7 +15,7 @@ def is_lost(subject: Subject) -> bool:
     return (
         not subject.pods.head.all
         and cluster.metadata.annotations.get(NO_RESTART) == "true"
-        and conditions.is_true(cluster.status.conditions, PROVISIONED)
+        and conditions.is_true(cluster.status.conditions, marks.PROVISIONED)
     )
 
 
@@ -58,4 +57,4 @@ def _obstacle(subject: Subject) -> Blocker | None:
             "earlier cluster of this name; no Pod is created until it has gone"
         )
         return Blocker("ForeignHead", message)
-    return Blocker(blockers.STARTING, f"{blockers.HEAD}: starting", Weight.PROGRESS)
+    return Blocker(blockers.STARTING, f"{blockers.HEAD}: not ready yet", Weight.PROGRESS)

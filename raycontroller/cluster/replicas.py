@@ -33,6 +33,10 @@ class Replica:
         return _number(self.pods[0], marks.REPLICA_INDEX)
 
     @property
+    def is_ready(self) -> bool:
+        return len(self.pods) == self.hosts and all(pod.ready for pod in self.pods)
+
+    @property
     def is_draining(self) -> bool:
         return any(marks.DRAIN in pod.metadata.annotations for pod in self.pods)
 

@@ -15,13 +15,17 @@ from raycontroller.cluster import blockers, suspension, totals
 from raycontroller.cluster.blockers import Cause
 from raycontroller.cluster.concern import Blocker, Weight
 from raycontroller.cluster.concerns import services
+from raycontroller.cluster.marks import (
+    HEAD_POD_READY,
+    PROVISIONED,
+    READY,
+    REPLICA_FAILURE,
+    SUSPENDED,
+    SUSPENDING,
+)
 from raycontroller.cluster.observed import Seen
 from raycontroller.cluster.suspension import Phase
 from raycontroller.runtime.plan import Event, Status
-
-READY = "Ready"
-HEAD_POD_READY = "HeadPodReady"
-PROVISIONED = "RayClusterProvisioned"
 
 PATIENCE_SECONDS = 2.0
 """How long mere progress waits for more of it. Nobody acts on a count."""
@@ -34,6 +38,9 @@ def report(
 ) -> tuple[Status, list[Event]]:
     old = cluster.status
     told = sorted(told, key=lambda blocker: blocker.weight)
+    if told and told[0].weight is Weight.FAULT:
+        # What merely waits mostly waits for that, and would only make the message change.
+        told = [blocker for blocker in told if blocker.weight is not Weight.PROGRESS]
     ready = all(blocker.weight is Weight.NOTICE for blocker in told)
     phase = suspension.phase(cluster, seen.pods)
     new_conditions = _conditions(cluster, seen, told, ready, phase, now)
@@ -132,12 +139,12 @@ def _conditions(
         put(
             PROVISIONED, False, Cause("RayClusterPodsProvisioning", "Some Pods are yet to be ready")
         )
-    put(suspension.SUSPENDING, phase is Phase.SUSPENDING, Cause(suspension.SUSPENDING, ""))
-    put(suspension.SUSPENDED, phase is Phase.SUSPENDED, Cause(suspension.SUSPENDED, ""))
+    put(SUSPENDING, phase is Phase.SUSPENDING, Cause(SUSPENDING, ""))
+    put(SUSPENDED, phase is Phase.SUSPENDED, Cause(SUSPENDED, ""))
     if failure := blockers.replica_failure(seen.failures):
-        put(blockers.REPLICA_FAILURE, True, failure)
+        put(REPLICA_FAILURE, True, failure)
     else:
-        found = conditions.remove_condition(found, blockers.REPLICA_FAILURE)
+        found = conditions.remove_condition(found, REPLICA_FAILURE)
     put(READY, ready, _verdict(cluster, told, ready), cluster.metadata.generation)
     return found
 

@@ -12,9 +12,7 @@ from raycontroller.api.cluster import RayCluster
 from raycontroller.cluster import removal
 from raycontroller.cluster.census import Census
 from raycontroller.cluster.concern import Blocker, Part, Subject, Weight
-
-SUSPENDING = "RayClusterSuspending"
-SUSPENDED = "RayClusterSuspended"
+from raycontroller.cluster.marks import SUSPENDED, SUSPENDING
 
 
 class Phase(Enum):

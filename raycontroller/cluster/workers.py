@@ -123,7 +123,7 @@ def _dispensability(replica: Replica) -> tuple[object, ...]:
     return (
         sum(not blockers.is_scheduled(pod) for pod in pods),
         sum(pod.status.phase != "Running" for pod in pods),
-        sum(not pod.ready for pod in pods) + replica.hosts - len(pods),
+        not replica.is_ready,
         replica.is_draining,
         replica.index or 0,
         age_order(pods[0]),

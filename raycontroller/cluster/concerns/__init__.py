@@ -9,6 +9,7 @@ from raycontroller.cluster.concerns import (
     ingress,
     mounts,
     redis,
+    rolling,
     services,
     storage,
     token,
@@ -23,4 +24,5 @@ ALL: tuple[Concern[Any], ...] = (
     ingress.CONCERN,
     budget.CONCERN,
     mounts.CONCERN,
+    rolling.CONCERN,
 )

@@ -6,7 +6,7 @@ They stay when autoscaling is turned off, because a running head still has its a
 from dataclasses import dataclass
 from datetime import datetime
 
-from raycontroller.api import names
+from raycontroller.api import fingerprint, names
 from raycontroller.api.cluster import RayCluster
 from raycontroller.api.meta import GROUP, Json
 from raycontroller.cluster import pod
@@ -84,8 +84,13 @@ def _plan(subject: Subject, found: Access | None, now: datetime) -> Part:
 
     name = names.clip50(meta.name)
     role = {"rules": _rules(cluster)}
+    subjects = [{"kind": SERVICE_ACCOUNT.kind, "name": account, "namespace": meta.namespace}]
+    # A head from before an edit may run as another account, and its autoscaler must go on working.
+    head = cluster.spec.head_group_spec
+    if found.binding and subject.pods.head.outdated(fingerprint.of_group(head)):
+        subjects += [each for each in found.binding.part("subjects") or () if each not in subjects]
     binding = {
-        "subjects": [{"kind": SERVICE_ACCOUNT.kind, "name": account, "namespace": meta.namespace}],
+        "subjects": subjects,
         "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": ROLE.kind, "name": name},
     }
     for resource, content, existing in (

@@ -1,12 +1,14 @@
 """What concerns share in keeping an object that the cluster owns."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 from raycontroller.api import labels
 from raycontroller.api.cluster import RayCluster
 from raycontroller.api.meta import Json
 from raycontroller.api.sources import RAY_CLUSTER
 from raycontroller.cluster.concern import Blocker, Weight
+from raycontroller.kube.errors import Forbidden
 from raycontroller.kube.objects import Document, Meta, ObjectT, decode_document
 from raycontroller.kube.resources import Resource
 from raycontroller.kube.selectors import Selector
@@ -22,8 +24,10 @@ def source(resource: Resource) -> Source[Document]:
 
 async def find(read: Reader, where: Source[ObjectT], name: str) -> ObjectT | None:
     """Asks the server if the cache lacks it: somebody else's object need not have our labels."""
-    cached = read.get(where, name)
-    return cached if cached or read.unavailable(where) else await read.fetch(where, name)
+    # A missing permission must not end the pass. The refusal to create the object will name it.
+    with suppress(Forbidden):
+        return read.get(where, name) or await read.fetch(where, name)
+    return None
 
 
 def manifest(

@@ -143,7 +143,9 @@ def _plan(subject: Subject, found: Services, now: datetime) -> Part:
             part.upkeep += converge(SERVICE, None, former, uid)
     if _is_multi_host(cluster):
         _keep(cluster, _headless_service(cluster), found.headless, part)
-
+    # A RayService may give its cluster a Service of the same name.
+    if cluster.metadata.labels.get(labels.ORIGIN_KIND) == "RayService":
+        return part
     if cluster.metadata.annotations.get(ENABLE_SERVE) == "true":
         ports = [
             {key: value for key, value in port.items() if key in ("name", "port", "targetPort")}
@@ -155,8 +157,7 @@ def _plan(subject: Subject, found: Services, now: datetime) -> Part:
         else:
             message = f"{ENABLE_SERVE} needs a port named serve on the head's Ray container"
             part.blockers.append(Blocker("NoServePort", message, event="FailedToCreateService"))
-    # A RayService may give its cluster a Service of the same name.
-    elif found.serve and found.serve.metadata.labels.get(labels.ORIGIN_KIND) == cluster.kind:
+    else:
         part.upkeep += converge(SERVICE, None, found.serve, uid)
     return part
 

@@ -6,10 +6,10 @@ Pods follow those that run, and a cluster adopted without a token gets one only 
 
 import secrets
 from base64 import b64encode
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from raycontroller.api import auth, labels, names
+from raycontroller.api import auth, conditions, labels, names
 from raycontroller.api.sources import SECRETS
 from raycontroller.cluster import marks
 from raycontroller.cluster.concern import Concern, Part, Subject
@@ -31,14 +31,17 @@ class Token:
 
 
 def _is_given(subject: Subject) -> bool:
-    spec, pods = subject.cluster.spec, subject.pods
+    cluster, spec, pods = subject.cluster, subject.cluster.spec, subject.pods
     if not auth.wants_secret(spec, subject.settings):
         return False
     if not auth.is_silent(spec, subject.settings):
         return True
-    workers = (members.alive[0] for members in pods.groups.values() if members.alive)
-    witness = pods.head.alive[0] if pods.head.alive else next(workers, None)
-    return witness is None or marks.TOKEN in witness.metadata.annotations
+    witnesses = pods.head.alive or [pod for some in pods.groups.values() for pod in some.alive]
+    # Workers that have never had a head to join are no reason to deny the next one its token.
+    has_run = pods.head.alive or conditions.is_true(cluster.status.conditions, marks.PROVISIONED)
+    if not (witnesses and has_run):
+        return True
+    return any(marks.TOKEN in pod.metadata.annotations for pod in witnesses)
 
 
 async def _observe(subject: Subject, read: Reader) -> Token:
@@ -63,7 +66,11 @@ def _plan(subject: Subject, found: Token, now: datetime) -> Part:
     name = names.token_secret(cluster.metadata.name, cluster.spec)
     body = owned.manifest(SECRET, cluster, name, {labels.CLUSTER: cluster.metadata.name})
     body["data"] = {names.TOKEN_KEY: b64encode(b64encode(found.fresh)).decode()}
-    return Part(prerequisites=[Create(SECRET, body, reuse=True, why=f"Created Secret {name}")])
+    step = Create(SECRET, body, reuse=True, why=f"Created Secret {name}")
+    if subject.pods.head.running:
+        why = f"{step.why} with a new token. If the running Pods have another, delete them"
+        step = replace(step, why=why, event="CreatedSecret", warning=True)
+    return Part(prerequisites=[step])
 
 
 CONCERN = Concern((SECRETS,), _observe, _plan)
