@@ -28,7 +28,7 @@ _WATCH_SECONDS = 1
 def is_users_own(draft: Draft) -> bool:
     """Whether the template starts Ray itself, so that its command must stay as it is."""
     overwritten = draft.pod["metadata"]["annotations"].get(OVERWRITE_COMMAND, "")
-    return overwritten.lower() == "true" or "ray start" in _users_text(draft)
+    return overwritten.lower() == "true" or "ray start" in users_text(draft)
 
 
 def waits_in_shell(draft: Draft) -> bool:
@@ -50,7 +50,7 @@ def add(draft: Draft, start: str) -> None:
         steps.append(_watch_gcs(draft.gcs_port))
     elif waits_in_shell(draft):
         steps += [_wait_for_gcs(draft), "trap - TERM"]
-    users = _users_text(draft)
+    users = users_text(draft)
     # With `exec`, Ray gets the kubelet's SIGTERM under every version of bash.
     steps += [f"{users} && {_ULIMIT}" if users else _ULIMIT, f"exec {start}"]
     draft.ray["command"] = draft.shell
@@ -77,7 +77,8 @@ def _waits(draft: Draft) -> bool:
     return not draft.is_head and draft.settings.inject_init_container
 
 
-def _users_text(draft: Draft) -> str:
+def users_text(draft: Draft) -> str:
+    """The template's own command and arguments, as one line of shell."""
     given = ray_container(draft.group.template)
     return "".join(f" {word} " for word in (*given.get("command", ()), *given.get("args", ())))
 

@@ -1,15 +1,15 @@
 """The Ray container's probes. Each is added only where the template has none of its kind.
 
-All are plain HTTP requests to paths that every Ray 2 serves without a token, so they need no
-`rayVersion` and start no process. The kubelet runs the start-up probe every second, and the
-readiness probe at once when that first passes: readiness is seen early, and checked seldom.
+They ask for paths that every Ray 2 serves without a token, so they need no `rayVersion`. The
+kubelet runs the start-up probe every second, and the readiness probe at once when that first
+passes: readiness is seen early, and checked seldom.
 """
 
 from raycontroller.api.meta import Json
 from raycontroller.cluster.pod import command
 from raycontroller.cluster.pod.draft import Draft
-from raycontroller.cluster.pod.flags import AGENT_PORT
 
+_RAYLET_PATH = "/api/local_raylet_healthz"
 _DASHBOARD_PORT = "8265"
 _SERVE_PORT = 8000
 
@@ -24,13 +24,13 @@ _FASTEST_START_SECONDS = 2  # Earlier probes would only add warning events.
 def add(draft: Draft) -> None:
     if not draft.settings.inject_probes:
         return
-    raylet = _get(draft, "dashboard-agent-listen-port", AGENT_PORT, "/api/local_raylet_healthz")
+    raylet = _ask_raylet(draft)
     # Ray ends the container when its raylet dies. So once a head's raylet has been seen, what is
     # left to watch is the dashboard, and through it the control store.
     starts_probed = draft.ray.keys().isdisjoint({"startupProbe", "readinessProbe", "livenessProbe"})
     health = raylet
     if _has_open_dashboard(draft):
-        health = _get(draft, "dashboard-port", _DASHBOARD_PORT, "/api/gcs_healthz")
+        health = _get(int(draft.params.get("dashboard-port", _DASHBOARD_PORT)), "/api/gcs_healthz")
     if starts_probed:
         waits = command.waits_in_shell(draft)
         patience = _WAIT_FOR_HEAD_SECONDS if waits else _RESTART_AFTER_SECONDS
@@ -38,7 +38,7 @@ def add(draft: Draft) -> None:
         draft.ray["startupProbe"] = _probe(raylet, 1, patience) | delay
     if draft.creator_kind == "RayService" and not draft.is_head:
         # Serve's proxy comes and goes with the node's replicas, and traffic must follow at once.
-        readiness = _probe({"path": "/-/healthz", "port": _serve_port(draft.ray)}, 1, 1)
+        readiness = _probe(_get(_serve_port(draft.ray), "/-/healthz"), 1, 1)
     else:
         check = health if starts_probed else raylet
         readiness = _probe(check, _STEADY_SECONDS, _UNREADY_AFTER_SECONDS)
@@ -46,9 +46,9 @@ def add(draft: Draft) -> None:
     draft.ray.setdefault("livenessProbe", _probe(health, _STEADY_SECONDS, _RESTART_AFTER_SECONDS))
 
 
-def _probe(request: Json, period_seconds: int, patience_seconds: int) -> Json:
+def _probe(check: Json, period_seconds: int, patience_seconds: int) -> Json:
     return {
-        "httpGet": request,
+        **check,
         "periodSeconds": period_seconds,
         "timeoutSeconds": _TIMEOUT_SECONDS,
         "successThreshold": 1,
@@ -56,9 +56,22 @@ def _probe(request: Json, period_seconds: int, patience_seconds: int) -> Json:
     }
 
 
-def _get(draft: Draft, flag: str, default_port: str, path: str) -> Json:
-    port = draft.params.get(flag, "")
-    return {"path": path, "port": int(port if _is_port(port) else default_port)}
+def _get(port: int, path: str) -> Json:
+    return {"httpGet": {"path": path, "port": port}}
+
+
+def _ask_raylet(draft: Draft) -> Json:
+    """The kubelet asks by itself, which starts no process, unless it cannot know where."""
+    port = draft.params["dashboard-agent-listen-port"]
+    # Ray's agent listens on loopback and on the node's address, which need not be the Pod's.
+    moved = "node-ip-address" in draft.params or "node-ip-address" in command.users_text(draft)
+    if _is_port(port) and not moved:
+        return _get(int(port), _RAYLET_PATH)
+    script = (
+        f"exec 3<>/dev/tcp/localhost/{port} && printf 'GET {_RAYLET_PATH} HTTP/1.0\\r\\n\\r\\n' >&3"
+        " && read -r _ code _ <&3 && [[ $code == 200 ]]"
+    )
+    return {"exec": {"command": ["bash", "-c", script]}}
 
 
 def _is_port(text: str) -> bool:

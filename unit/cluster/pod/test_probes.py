@@ -1,3 +1,7 @@
+import os
+import subprocess
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
 import pytest
 
 from raycontroller.api.settings import Settings
@@ -49,6 +53,21 @@ def test_probes_follow_the_ports_in_the_flags():
     params = {"dashboard-port": "1", "dashboard-agent-listen-port": "2"}
     found = probes(head(group={"rayStartParams": params}))
     assert (found["readiness"]["httpGet"]["port"], found["startup"]["httpGet"]["port"]) == (1, 2)
+
+
+@pytest.mark.parametrize(("status", "passes"), [(200, True), (503, False)])
+def test_an_agent_on_another_address_is_asked_from_inside_the_container(status, passes):
+    class Agent(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(status if self.path == RAYLET["path"] else 404)
+            self.end_headers()
+
+    params = {"node-ip-address": "$SECOND_NIC", "dashboard-agent-listen-port": "$PORT"}
+    command = probes(worker(group={"rayStartParams": params}))["startup"]["exec"]["command"]
+    with HTTPServer(("127.0.0.1", 0), Agent) as server:
+        probe = subprocess.Popen(command, env=os.environ | {"PORT": str(server.server_port)})
+        server.handle_request()
+    assert (probe.wait() == 0) == passes
 
 
 def test_a_users_probe_is_kept_and_never_held_back_by_one_of_ours():
