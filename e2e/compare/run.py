@@ -1,0 +1,136 @@
+"""Runs both operators on a control plane of their own, each manifest in a namespace for each."""
+
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import yaml
+
+from e2e.compare.objects import Flat, flatten_all
+from e2e.harness.api import Api, ApiError, Json, NotFound
+from e2e.harness.kube import Kube, name_of
+from e2e.harness.kubelet import Kubelet
+from e2e.harness.operator import Operator
+from e2e.local.cache import step
+from e2e.local.control_plane import control_plane
+
+_RAY_KINDS = ("RayCluster", "RayJob", "RayService")
+_NEEDED_KINDS = ("ServiceAccount", "Secret", "PersistentVolumeClaim")
+_CREATED_KINDS = (
+    *("RayCluster", "Job", "Pod", "Service", "Secret", "PersistentVolumeClaim"),
+    *("ServiceAccount", "Role", "RoleBinding", "Ingress", "NetworkPolicy"),
+)
+_METADATA_ONLY = {"Accept": "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"}
+# What we serve unasked, KubeRay serves behind these gates.
+_PEER_FLAGS = (
+    "--feature-gates=RayClusterNetworkPolicy=true,GCSFaultToleranceEmbeddedStorage=true,"
+    "RayClusterHistoryServer=true",
+    "--reconcile-concurrency=16",
+)
+_QUIET_SECONDS = 8  # Outlasts two of KubeRay's pauses between passes.
+_POLL_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Outcome:
+    file: Path
+    ours: dict[str, Flat]
+    peers: dict[str, Flat]
+
+
+def run_both(peer: Path, files: Sequence[Path]) -> list[Outcome]:
+    """One outcome for each file that holds a Ray object which the API server takes."""
+    manifests = {file: found for file in files if (found := _read(file))}
+    with ExitStack() as stack:
+        api = Api(stack.enter_context(control_plane()).cluster)
+        logs = Path(stack.enter_context(TemporaryDirectory()))
+        with step(f"Applying {len(manifests)} manifests"):
+            pairs = {
+                file: pair for file in manifests if (pair := _apply(api, file, manifests[file]))
+            }
+        if not pairs:
+            return []
+        operators = []
+        for side, (binary, flags) in enumerate([(None, ()), (peer, _PEER_FLAGS)]):
+            namespaces = ",".join(pair[side] for pair in pairs.values())
+            operator = Operator(api.cluster.kubeconfig, namespaces, logs / f"{side}.log", binary)
+            stack.callback(operator.kill)
+            operator.start(*flags)
+            operators.append(operator)
+        with step("Waiting until neither operator creates more"):
+            _settle(api, operators)
+        created = defaultdict(list)
+        for thing in _owned(api):
+            created[thing["metadata"]["namespace"]].append(thing)
+    return [
+        Outcome(file, *(flatten_all(created[namespace], namespace) for namespace in pair))
+        for file, pair in pairs.items()
+    ]
+
+
+def _read(file: Path) -> list[Json]:
+    """The Ray objects, after what the API server or an operator wants to exist for them."""
+    try:
+        documents = [
+            each for each in yaml.safe_load_all(file.read_text()) if isinstance(each, dict)
+        ]
+    except yaml.YAMLError:
+        print(f"Skipped {file}: it is not YAML", file=sys.stderr)
+        return []
+    ray = [each for each in documents if each.get("kind") in _RAY_KINDS]
+    return ray and [each for each in documents if each.get("kind") in _NEEDED_KINDS] + ray
+
+
+def _apply(api: Api, file: Path, documents: list[Json]) -> list[str]:
+    """Returns our namespace and the peer's, or nothing if the file is refused."""
+    pair = [Kube.in_new_namespace(api), Kube.in_new_namespace(api)]
+    try:
+        for kube in pair:
+            for document in documents:
+                metadata = document.get("metadata", {}) | {"namespace": kube.namespace}
+                kube.create(document | {"metadata": metadata})
+    except ApiError as error:
+        print(f"Skipped {file}: {error}", file=sys.stderr)
+        return []
+    return [kube.namespace for kube in pair]
+
+
+def _settle(api: Api, operators: list[Operator]) -> None:
+    """Makes RayJobs' Pods ready meanwhile, to get their submitters."""
+    seen: set[str] = set()
+    changed = time.monotonic()
+    while True:
+        for operator in operators:
+            operator.raise_if_crashed()
+        quiet = time.monotonic() - changed > _QUIET_SECONDS
+        owned = _owned(api, _METADATA_ONLY)
+        new = [thing for thing in owned if thing["metadata"]["uid"] not in seen]
+        if quiet and not new:
+            return
+        of_jobs = {each["metadata"]["uid"] for each in owned if _owner(each)["kind"] == "RayJob"}
+        for thing in new:
+            if thing["kind"] == "Pod" and _owner(thing)["uid"] in of_jobs:
+                with suppress(NotFound):
+                    Kubelet(Kube(api, thing["metadata"]["namespace"])).ready(name_of(thing))
+            seen.add(thing["metadata"]["uid"])
+            changed = time.monotonic()
+        time.sleep(_POLL_SECONDS)
+
+
+def _owned(api: Api, headers: dict[str, str] | None = None) -> list[Json]:
+    """All that Ray objects own, in every namespace."""
+    return [
+        thing | {"kind": kind}
+        for kind in _CREATED_KINDS
+        for thing in api.send("GET", api.path(kind, None), headers=headers).json()["items"] or ()
+        if _owner(thing).get("kind") in _RAY_KINDS
+    ]
+
+
+def _owner(thing: Json) -> Json:
+    return next(iter(thing["metadata"].get("ownerReferences", ())), {})
