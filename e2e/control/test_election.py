@@ -72,7 +72,8 @@ def test_nothing_is_written_while_a_rival_in_another_namespace_leads(kube, new_o
     elsewhere.create(lease_held_by("kuberay", name))
     kube.apply(ray_cluster())
     operator = new_operator()
-    operator.start("--enable-leader-election", f"--leader-election-id={name}")
+    as_a_person = f"--kubeconfig={kube.cluster.kubeconfig}"
+    operator.start(as_a_person, "--enable-leader-election", f"--leader-election-id={name}")
     kube.wait(lambda: f'"lease": "{elsewhere.namespace}/{name}"' in operator.log())
     kube.stays(lambda: not kube.writes())
 
