@@ -48,6 +48,10 @@ class _Libraries(logging.Handler):
     """Brings the warnings of asyncio and aiohttp into the same stream, in the same form."""
 
     def emit(self, record: logging.LogRecord) -> None:
+        # uvloop trips over its own closed socket when a request is cancelled just after its TLS
+        # handshake, as happens at every stop. Nothing waits for that connection any more.
+        if record.exc_info and str(record.exc_info[1]).endswith("the handler is closed"):
+            return
         structlog.get_logger().log(
             record.levelno, record.getMessage(), logger=record.name, exc_info=record.exc_info
         )

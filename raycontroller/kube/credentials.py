@@ -1,6 +1,6 @@
-"""Where the API server is and how to prove who we are; the only user of kubernetes-asyncio.
+"""Where the API server is and how to prove who we are.
 
-That library loads credentials once. Here they are loaded afresh when they expire and after a
+kubernetes-asyncio loads credentials once. Here they are loaded afresh when they expire and after a
 401, one load at a time and under a deadline. The kubeconfig is never written.
 """
 
@@ -18,6 +18,7 @@ from urllib.parse import urlsplit
 import structlog
 
 from raycontroller.kube.errors import BadCredentials
+from raycontroller.kube.loaders import loaders
 
 log = structlog.get_logger()
 
@@ -109,19 +110,15 @@ class Credentials:
             raise BadCredentials(f"cannot use {what}: {cause}") from None
 
     def _from_pod(self) -> Access:
-        from kubernetes_asyncio import client, config
-
-        loaded = client.Configuration()
-        config.load_incluster_config(loaded, try_refresh_token=False)
+        loaded = loaders().Configuration()
+        loaders().load_incluster_config(loaded, try_refresh_token=False)
         return self._access_from(loaded, _NAMESPACE_FILE.read_text().strip(), REREAD_SECONDS)
 
     async def _from_file(self, paths: str) -> Access:
-        from kubernetes_asyncio import client, config
-
         _require_a_file(paths)
-        loaded = client.Configuration()
+        loaded = loaders().Configuration()
         try:
-            loader = await config.load_kube_config(paths, self._context, loaded, False)
+            loader = await loaders().load_kube_config(paths, self._context, loaded, False)
         except (AttributeError, KeyError, TypeError) as error:
             raise ValueError("it is empty, or is not a kubeconfig") from error
         user = loader._user or {}
