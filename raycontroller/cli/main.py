@@ -14,6 +14,8 @@ from raycontroller import __version__
 SUBCOMMANDS: dict[str, str] = {
     "check": "Find the mistakes in manifests, without a cluster.",
     "crds": "Print the CustomResourceDefinitions.",
+    "render": "Print the objects that the operator would create from manifests.",
+    "status": "Show Ray objects, what they hold, and what blocks them.",
 }
 _OPERATOR = "operator"
 _HELP_FLAGS = ["-h", "--help"]

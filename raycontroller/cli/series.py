@@ -4,7 +4,6 @@ All are worked out from the objects as they stand, so none is lost in a restart,
 with its object. Only the few fields needed are decoded, never a whole model.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,9 +13,9 @@ from typing import TypeAlias
 import msgspec
 from prometheus_client import Metric
 
-from raycontroller.api import labels, quantity
+from raycontroller.api import labels
 from raycontroller.api.views import Condition, Pod
-from raycontroller.cluster.pod.resources import is_accelerator
+from raycontroller.cluster import accelerators
 from raycontroller.kube.objects import Document, View
 
 HELP = {
@@ -63,14 +62,13 @@ _decode_status = msgspec.json.Decoder(_Status).decode
 
 def of(snapshot: Snapshot) -> list[Metric]:
     families = {name: Metric(name, text, "gauge") for name, text in HELP.items()}
-    placed: dict[str | None, Counter[str]] = {}
-    for pod in filter(_holds_a_place, snapshot.pods):
-        groups = placed.setdefault(pod.metadata.controller_uid, Counter())
-        groups[pod.metadata.labels.get(labels.GROUP, "")] += 1
+    pods: dict[str | None, list[Pod]] = {}
+    for pod in snapshot.pods:
+        pods.setdefault(pod.metadata.controller_uid, []).append(pod)
 
     def cluster(document: Document, status: _Status) -> Iterator[_Sample]:
         yield from _cluster(document, status)
-        yield from _blocked(document, status, placed.get(document.metadata.uid, Counter()))
+        yield from _blocked(document, status, pods.get(document.metadata.uid, ()))
 
     kinds = [(snapshot.clusters, cluster), (snapshot.jobs, _job), (snapshot.services, _service)]
     for documents, samples in kinds:
@@ -99,32 +97,14 @@ def _cluster(document: Document, status: _Status) -> Iterator[_Sample]:
         yield "kuberay_cluster_provisioned_duration_seconds", {}, seconds
 
 
-def _blocked(document: Document, status: _Status, placed: Counter[str]) -> Iterator[_Sample]:
+def _blocked(document: Document, status: _Status, pods: Sequence[Pod]) -> Iterator[_Sample]:
     ready = status.condition("Ready")
     resting = status.condition("RayClusterSuspended").status == "True"
     if ready.status != "False" or resting or document.metadata.terminating:
         return
     yield "raycontroller_cluster_blocked", {"reason": ready.reason}, 1
-    if not placed:
-        return
-    spec = document.part("spec")
-    groups = {group["groupName"]: group for group in spec.get("workerGroupSpecs") or ()}
-    groups[labels.HEAD_GROUP] = spec["headGroupSpec"]
-    held: Counter[str] = Counter()
-    for name in placed.keys() & groups.keys():
-        for container in groups[name]["template"]["spec"]["containers"]:
-            # Kubernetes requires a limit for these, and a request to equal it.
-            for resource, amount in container.get("resources", {}).get("limits", {}).items():
-                if is_accelerator(resource):
-                    held[resource] += placed[name] * int(quantity.parse(amount))
-    for resource, count in (+held).items():
+    for resource, count in accelerators.held(document.part("spec"), pods).items():
         yield "raycontroller_cluster_blocked_accelerators", {"resource": resource}, count
-
-
-def _holds_a_place(pod: Pod) -> bool:
-    scheduled = pod.condition("PodScheduled")
-    waiting = pod.status.phase == "Pending" and scheduled is not None and scheduled.status == "True"
-    return waiting or pod.status.phase == "Running"
 
 
 def _job(document: Document, status: _Status) -> Iterator[_Sample]:

@@ -51,7 +51,7 @@ def of_pods(title: str, members: Members, wanted: int = 0) -> list[Blocker]:
     missing = wanted - len(members.alive) - len(members.dead)
     if not (members.unready or members.dead or missing > 0):
         return []
-    causes = Counter(map(_cause_of_wait, members.unready))
+    causes = Counter(map(cause_of_wait, members.unready))
     causes.update(map(cause_of_end, members.dead))
     causes[_JUST_STARTING] += max(missing, 0)
     return [
@@ -82,7 +82,7 @@ def cause_of_end(pod: Pod) -> Cause:
     return Cause(POD_FAILED, f"its phase is {status.phase}")
 
 
-def _cause_of_wait(pod: Pod) -> Cause:
+def cause_of_wait(pod: Pod) -> Cause:
     if marks.DRAIN in pod.metadata.annotations:
         return _JUST_STARTING  # Ray's exit is no crash, and a successor is on its way.
     if gates := pod.spec.scheduling_gates:

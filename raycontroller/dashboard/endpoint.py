@@ -44,7 +44,7 @@ def endpoint_of(pod: Pod, port: int, token: SecretKey | str | None = None) -> En
 
 
 def dashboard_of(cluster: RayCluster, head: Pod) -> Endpoint | None:
-    return endpoint_of(head, dashboard_port(cluster.spec), _token_of(cluster))
+    return endpoint_of(head, dashboard_port(cluster.spec), token_of(cluster))
 
 
 def dashboard_port(spec: RayClusterSpec) -> int:
@@ -56,7 +56,7 @@ def dashboard_port(spec: RayClusterSpec) -> int:
     return next((p["containerPort"] for p in ports if p.get("name") == "dashboard"), DASHBOARD_PORT)
 
 
-def _token_of(cluster: RayCluster) -> SecretKey | str:
+def token_of(cluster: RayCluster) -> SecretKey | str:
     container = cluster.spec.head_group_spec.template["spec"]["containers"][0]
     for variable in reversed(container.get("env", ())):
         if variable["name"] == "RAY_AUTH_TOKEN":

@@ -1,0 +1,37 @@
+"""`raycontroller status`. `report` collects one report, and `text` or JSON prints it."""
+
+import click
+
+
+@click.command("status")
+@click.argument("what", metavar="[KIND[/NAME]]", required=False)
+@click.option("-n", "--namespace", help="The namespace. By default, the context's.")
+@click.option("-A", "--all-namespaces", is_flag=True, help="Look in every namespace.")
+@click.option("--context", help="The kubeconfig's context to use.")
+@click.option("--kubeconfig", metavar="FILE", help="By default KUBECONFIG, or ~/.kube/config.")
+@click.option("-w", "--watch", is_flag=True, help="Keep it up to date, until interrupted.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    help="For people, or one JSON object (with --watch, one on each line).",
+)
+def command(
+    what: str | None,
+    namespace: str | None,
+    all_namespaces: bool,
+    context: str | None,
+    kubeconfig: str | None,
+    watch: bool,
+    output: str,
+) -> None:
+    """Show Ray objects, what they hold, and what blocks them.
+
+    Given one object, such as rayjob/train, it draws the tree down to its Pods. It only reads.
+    """
+    from raycontroller.cli.status import session
+    from raycontroller.cli.status.question import Question
+
+    question = Question.parse(what, "" if all_namespaces else namespace)
+    session.run(question, kubeconfig, context, watch=watch, as_json=output == "json")

@@ -1,0 +1,42 @@
+"""What to do about each reason that a status can give."""
+
+_LOGS = "Read its log: kubectl logs -n {namespace} --previous POD"
+_SPEC = "Mend that field in place. `raycontroller check` finds such mistakes before applying."
+_SERVE = "Correct spec.serveConfigV2 or the code that it imports. What serves now keeps serving."
+
+_BY_REASON = {
+    "Unschedulable": "Add nodes that fit, free some, or lower the group's requests or replicas.",
+    "SchedulingGated": "Ask whatever owns the gate, such as Kueue, why it holds the Pods.",
+    "ImagePullBackOff": "Check the image's name and tag, and the template's imagePullSecrets.",
+    "CrashLoopBackOff": _LOGS,
+    "OutOfMemory": "Raise the container's memory limit.",
+    "PodFailed": "It is being replaced. If that recurs: kubectl events -n {namespace}",
+    "CreateContainerConfigError": "Create the Secret or ConfigMap named, or correct its name.",
+    "NodeLost": "Bring the node back, or delete the Pod so that it is replaced.",
+    "QuotaExceeded": "Raise the quota or ask for less: kubectl describe quota -n {namespace}",
+    "PodRefused": "Make the template pass that check. It is tried again by itself.",
+    "InvalidPodTemplate": _SPEC,
+    "InvalidSpec": _SPEC,
+    "ValidationFailed": _SPEC,
+    "HeadLost": "This cluster is set not to replace its head. Delete it and create it again.",
+    "HeadTerminating": "If the old head's node is gone, delete that Pod with --force.",
+    "PodHookFailed": "Mend the Pod hook that is installed in the operator.",
+    "AppFailed": "Read the driver's log: kubectl logs -n {namespace} job/{name}",
+    "SubmissionFailed": "Read the submitter's log: kubectl logs -n {namespace} job/{name}",
+    "DeadlineExceeded": "Raise spec.activeDeadlineSeconds, and create the job again.",
+    "PreRunningDeadlineExceeded": "Raise spec.preRunningDeadlineSeconds, or make room first.",
+    "InvalidServeConfig": _SERVE,
+    "ServeConfigRefused": _SERVE,
+    "DeployFailed": _SERVE,
+    "ApplicationUnhealthy": "Read the replicas' logs in the dashboard.",
+    "NoRoom": "Make room for a second cluster, or let the old one be stopped first.",
+    "NoServePort": "Name a port of the head's container `serve`.",
+    "GatewayAPIMissing": "Install the Gateway API, or choose another upgrade strategy.",
+    "NotReconciled": "Check that the operator is running and watches this namespace.",
+}
+
+
+def for_reason(reason: str, namespace: str, name: str) -> str | None:
+    """None where waiting is all that there is to do, or the message says it already."""
+    advice = _BY_REASON.get(reason)
+    return advice and advice.format(namespace=namespace, name=name)
