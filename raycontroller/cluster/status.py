@@ -29,6 +29,10 @@ from raycontroller.runtime.plan import Event, Status
 
 PATIENCE_SECONDS = 2.0
 """How long mere progress waits for more of it. Nobody acts on a count."""
+BOOT_PATIENCE_SECONDS = 6.0
+"""Likewise while the first head boots, which takes about this long and ends in a write anyway."""
+HEAD_PATIENCE_SECONDS = 0.1
+"""A head's readiness is waited on, but its workers' is often in the very next watch event."""
 BLOCKERS_TOLD = 8
 """In one message. Fifty groups that share a fate need not all be named."""
 
@@ -69,8 +73,9 @@ def report(
         for blocker in told
         if blocker.event and not (before and conditions.clip(blocker.message) in before.message)
     ]
-    urgent = bool(events) or _is_news(cluster, value, new_conditions, told)
-    return Status(value, 0 if urgent else PATIENCE_SECONDS, stamp="lastUpdateTime"), events
+    urgent = bool(events) or _is_news(cluster, value, told)
+    patience = 0 if urgent else _patience(old.conditions, new_conditions)
+    return Status(value, patience, stamp="lastUpdateTime"), events
 
 
 def _present(fields: Json) -> Json:
@@ -183,12 +188,10 @@ def _head_readiness(head: Pod | None) -> tuple[bool, Cause]:
     return False, Cause(reason or "Unknown", message)
 
 
-def _is_news(
-    cluster: RayCluster, value: Json, new: Sequence[Condition], told: Sequence[Blocker]
-) -> bool:
-    """Whether the status differs in something that others wait on."""
+def _is_news(cluster: RayCluster, value: Json, told: Sequence[Blocker]) -> bool:
+    """Whether the state, the spec, the head or the chief fault is another than the stored one."""
     old = cluster.status
-    if _holding(old.conditions) != _holding(new) or old.state != value.get("state"):
+    if old.state != value.get("state"):
         return True
     if old.observed_generation not in (None, cluster.metadata.generation):
         return True
@@ -198,6 +201,13 @@ def _is_news(
     before = conditions.find(old.conditions, READY)
     is_fault = bool(told) and told[0].weight is Weight.FAULT
     return is_fault and (before is None or before.reason != told[0].reason)
+
+
+def _patience(old: Sequence[Condition], new: Sequence[Condition]) -> float:
+    before, after = _holding(old), _holding(new)
+    if before != after:
+        return HEAD_PATIENCE_SECONDS if after - before == {HEAD_POD_READY} else 0
+    return BOOT_PATIENCE_SECONDS if old and not after else PATIENCE_SECONDS
 
 
 def _holding(found: Sequence[Condition]) -> set[str]:

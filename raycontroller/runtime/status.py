@@ -14,7 +14,7 @@ class StatusGate:
     """For one kind. What it remembers only saves writes; none of it is needed to be right."""
 
     def __init__(self) -> None:
-        self._differs_since: dict[Key, float] = {}
+        self._due: dict[Key, float] = {}
         # Fields that this kind's CRD drops, as another operator's CRD drops those that we added.
         # They are always sent, but count as no difference, or we would write for ever.
         self._pruned: set[_Path] = set()
@@ -25,7 +25,9 @@ class StatusGate:
             self.forget(key)
             return None
         now = asyncio.get_running_loop().time()
-        return max(self._differs_since.setdefault(key, now) + wanted.patience_seconds - now, 0)
+        due = now + wanted.patience_seconds
+        self._due[key] = min(self._due.get(key, due), due)
+        return max(self._due[key] - now, 0)
 
     def written(self, key: Key, sent: Json, stored: Json) -> None:
         self.forget(key)
@@ -33,7 +35,7 @@ class StatusGate:
         self._pruned.update(_missing(sent, stored))
 
     def forget(self, key: Key) -> None:
-        self._differs_since.pop(key, None)
+        self._due.pop(key, None)
 
     def _differs(self, wanted: Status, stored: Json) -> bool:
         ours = wanted.value
