@@ -51,10 +51,16 @@ def test_the_head_service_follows_its_fields_and_keeps_an_address_once_it_has_on
     kube.apply(with_head())
     inside = head_service(kube, lambda found: found["spec"]["type"] == "ClusterIP")
     assert inside["spec"]["clusterIP"] == exposed["spec"]["clusterIP"]
+    kube.apply(with_head(serviceType="NodePort"))
+    again = head_service(kube, lambda found: found["spec"]["type"] == "NodePort")
+    assert again["spec"]["clusterIP"] == exposed["spec"]["clusterIP"]
 
 
 def test_a_supplied_head_service_is_completed_without_doubling_a_port(kube):
-    ports = [{"name": "dashboard", "port": 80, "targetPort": 8265}]
+    ports = [
+        {"name": "dashboard", "port": 80, "targetPort": 8265},
+        {"name": "client", "port": 10001, "targetPort": 0},
+    ]
     supplied = {"metadata": {"name": "front", "labels": {"a": "b"}}, "spec": {"ports": ports}}
     kube.apply(with_head(headService=supplied))
     service = kube.wait_for("service", "front", bool)
@@ -63,6 +69,8 @@ def test_a_supplied_head_service_is_completed_without_doubling_a_port(kube):
     assert service["metadata"]["labels"]["a"] == "b"
     (head,) = kube.wait(kube.pods)
     assert service["spec"]["selector"].items() <= head["metadata"]["labels"].items()
+    kube.wait_for("raycluster", "small", lambda found: found["status"]["head"]["serviceName"])
+    assert [write.verb for write in kube.writes() if write.resource == "services"] == ["create"]
 
 
 def test_the_serve_service_comes_and_goes_with_its_annotation(kube):

@@ -17,7 +17,7 @@ from raycontroller.cluster.census import Members
 from raycontroller.cluster.concern import Blocker, Part, Weight
 from raycontroller.kube.errors import Invalid
 from raycontroller.kube.resources import POD
-from raycontroller.runtime.plan import Create, Failure, Step
+from raycontroller.runtime.plan import Call, Create, Failure, Step
 
 HEAD = "Head Pod"
 STARTING = "Starting"
@@ -141,7 +141,9 @@ def of_failures(
             found.add(Blocker(_refusal(failure), f"{title}: refused: {_text(failure)}"))
         else:
             weight = Weight.FAULT if step.why in vital else Weight.NOTICE
-            found.add(Blocker(failure.reason, _text(failure), weight))
+            what = "Ray" if isinstance(step, Call) else f"its {step.resource.kind}"
+            message = f"Cannot {failure.action.lower()} {what}: {_text(failure)}"
+            found.add(Blocker(failure.reason, message, weight))
     return sorted(found, key=lambda blocker: blocker.message)
 
 

@@ -7,11 +7,11 @@ that, the deletion goes on after a time limit.
 from dataclasses import replace
 from datetime import datetime
 
-from raycontroller.api import names
+from raycontroller.api import conditions, names
 from raycontroller.api.cluster import RayCluster
 from raycontroller.api.sources import JOBS, RAY_CLUSTER
 from raycontroller.association import AssociationOptions
-from raycontroller.cluster import blockers, census, pod, removal, status
+from raycontroller.cluster import blockers, census, marks, pod, removal, status
 from raycontroller.cluster.concern import Blocker, Part, Subject
 from raycontroller.cluster.concerns import redis
 from raycontroller.cluster.observed import Seen
@@ -26,6 +26,8 @@ TIMEOUT = "ray.io/gcs-ft-deletion-timeout"
 DEFAULT_TIMEOUT_SECONDS = 300
 _TIMEOUT_DIGITS = 9
 """Thirty years. More is a slip, and would overflow a timer."""
+_NAMESPACE_IS_GOING = "because it is being terminated"
+"""In the refusal of the Job, which the last pass put in the status."""
 _JOB_IS_BUILT_FROM = ("headGroupSpec", "gcsFaultToleranceOptions")
 
 
@@ -57,6 +59,9 @@ def plan(subject: Subject, seen: Seen, now: datetime) -> Plan:
         return _release(cluster, redis.FINALIZER)
     if job and (job.true_condition("Failed") or job.true_condition("FailureTarget")):
         return _give_up(cluster, "RedisCleanupFailed", f"Job {job.metadata.name} failed")
+    ready = conditions.find(cluster.status.conditions, marks.READY)
+    if ready and _NAMESPACE_IS_GOING in ready.message:
+        return _give_up(cluster, "RedisCleanupFailed", "no Job can run in a deleted namespace")
     for problem in seen.problems:
         if any(field in problem.path for field in _JOB_IS_BUILT_FROM):
             return _give_up(cluster, "RedisCleanupFailed", f"{problem.field} is invalid")

@@ -7,6 +7,7 @@ from raycontroller.api import quantity
 from raycontroller.api.cluster import INT32_MAX, GroupSpec, RayClusterSpec
 from raycontroller.api.memo import per_model
 from raycontroller.api.meta import Json
+from raycontroller.api.pods import is_gpu
 
 _FIELDS = {"cpu": "desiredCPU", "memory": "desiredMemory", "google.com/tpu": "desiredTPU"}
 _GPU_FIELD = "desiredGPU"
@@ -43,5 +44,5 @@ def _amounts(group: GroupSpec) -> Iterator[tuple[str, str]]:
         for name, amount in (resources.get("limits", {}) | resources.get("requests", {})).items():
             if name in _FIELDS:
                 yield _FIELDS[name], amount
-            elif name.endswith("gpu") or name.startswith("nvidia.com/mig-"):
+            elif is_gpu(name):
                 yield _GPU_FIELD, amount

@@ -61,7 +61,9 @@ def head_ports(cluster: RayCluster) -> list[Json]:
     }
     ours = dict(declared or _DEFAULT_PORTS)
     ours.setdefault("metrics", _METRICS_PORT)
-    ports = list((head.head_service or {}).get("spec", {}).get("ports", ()))
+    given = (head.head_service or {}).get("spec", {}).get("ports", ())
+    # Go clients write `targetPort: 0` for none, which the server would never be seen to hold.
+    ports = [{key: value for key, value in port.items() if value} for port in given]
     for name, number in sorted(ours.items()):
         if not any(port.get("name") == name or port.get("port") == number for port in ports):
             ports.append({"name": name, "port": number, "appProtocol": "tcp"})
