@@ -138,6 +138,8 @@ class Controller(Generic[ModelT, ObservedT]):
         self._meter.record(result.value, seconds, failed=result is Result.FAILED)
         match result:
             case Result.DONE:
+                if self.queue.is_failing(key):
+                    self.queue.add(key)  # The status that it wrote meanwhile did not wake it.
                 self.queue.forget(key)
             case Result.WAITING:
                 self.queue.add_after(key, UNSETTLED_SECONDS)
