@@ -1,7 +1,7 @@
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: compare lint test e2e generate demo bench
+.PHONY: compare lint test e2e generate demo bench simulate
 
 $(VENV)/installed: requirements-dev.txt
 	python3 -m venv $(VENV)
@@ -33,3 +33,7 @@ generate: $(VENV)/installed
 
 compare: $(VENV)/installed
 	$(BIN)/python -m e2e.compare "$(PEER)" $(or $(MANIFESTS),manifests/examples)
+
+COUNT ?= 100000
+simulate: $(VENV)/installed
+	$(BIN)/python -m unit.sim run --count $(COUNT)

@@ -11,6 +11,10 @@ from typing import Any, TypeVar
 
 EPOCH = datetime(2030, 1, 1, tzinfo=UTC)
 """The wall time at which every loop starts."""
+TICK_SECONDS = 1e-6
+"""The shortest wait. A shorter one could be lost in rounding, and be asked for again for ever."""
+MOST_TURNS = 50_000
+"""Of the loop, at one instant."""
 
 T = TypeVar("T")
 
@@ -19,10 +23,15 @@ class Deadlock(Exception):
     """Every task waits, and no timer will ever wake one."""
 
 
+class Livelock(Exception):
+    """The clock stands still, because there is always something to run."""
+
+
 class VirtualLoop(asyncio.BaseEventLoop):
     def __init__(self) -> None:
         super().__init__()
         self._now = 0.0
+        self._turns = 0
         self._selector = self
         # The default is below what a float can tell apart after some simulated months.
         self._clock_resolution = 1e-7
@@ -34,8 +43,15 @@ class VirtualLoop(asyncio.BaseEventLoop):
         """Where a real loop would sleep."""
         if timeout is None:
             raise Deadlock
+        self._turns = 0 if timeout >= TICK_SECONDS / 2 else self._turns + 1
+        if self._turns > MOST_TURNS:
+            self._turns = 0
+            raise Livelock("a task runs again and again, and never waits")
         self._now += timeout
         return ()
+
+    def call_later(self, delay: float, *args: Any, **kwargs: Any) -> asyncio.TimerHandle:
+        return super().call_later(max(delay, TICK_SECONDS) if delay > 0 else 0, *args, **kwargs)
 
     def _process_events(self, events: object) -> None:
         """There is no I/O."""

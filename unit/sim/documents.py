@@ -117,18 +117,35 @@ def schema_of(kind: str) -> Json:
     return crd.definition(kind)["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
 
 
-_TYPES = {"object": dict, "array": list, "string": str, "integer": int, "boolean": bool}
+_TYPES = {
+    "object": (dict,),
+    "array": (list,),
+    "string": (str,),
+    "integer": (int,),
+    "number": (int, float),
+    "boolean": (bool,),
+    "int-or-string": (int, str),
+}
+_TIME = r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)$"
 
 
 def conformed(value: Any, schema: Json, path: str) -> Any:
-    """Pruned, defaulted and checked for types, enums, lengths and required fields."""
-    if not isinstance(value, _TYPES.get(schema.get("type"), object)):
-        raise invalid(f"{path}: Invalid value: must be of type {schema['type']}")
+    """Pruned, defaulted and checked for types, ranges and required fields, but not by CEL."""
+    kind = "int-or-string" if "x-kubernetes-int-or-string" in schema else schema.get("type")
+    if kind and type(value) not in _TYPES[kind]:
+        raise invalid(f"{path}: Invalid value: must be of type {kind}")
     if "enum" in schema and value not in schema["enum"]:
         raise invalid(f"{path}: Unsupported value: {value!r}")
     if isinstance(value, str):
         if not schema.get("minLength", 0) <= len(value) <= schema.get("maxLength", len(value)):
             raise invalid(f"{path}: Invalid value: too long or too short")
+        pattern = _TIME if schema.get("format") == "date-time" else schema.get("pattern")
+        if pattern and not re.search(pattern, value):
+            raise invalid(f"{path}: Invalid value: {value!r}: should match {pattern}")
+    elif isinstance(value, int):
+        most = 2**31 if schema.get("format") == "int32" else 2**63
+        if not schema.get("minimum", -most) <= value <= schema.get("maximum", most - 1):
+            raise invalid(f"{path}: Invalid value: {value}: out of range")
     elif isinstance(value, list) and "items" in schema:
         return [conformed(item, schema["items"], f"{path}[]") for item in value]
     elif isinstance(value, dict):

@@ -1,0 +1,130 @@
+"""One head at most, no more workers than asked for, and no healthy Pod deleted without cause."""
+
+from collections import Counter
+
+from raycontroller.api import labels
+from raycontroller.kube.objects import Json
+from raycontroller.kube.resources import POD
+from unit.sim.apiserver import Change
+from unit.sim.documents import dig
+from unit.sim.faults import LATE
+from unit.sim.invariants.base import Invariants, by_operator, deletes
+from unit.sim.standin import ended, is_true, label_of, name_of, owner_of, terminating, uid_of
+from unit.sim.world import OPERATOR, World
+
+REPLICA = "ray.io/worker-group-replica-name"
+
+
+class ClusterInvariants(Invariants):
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self._born_in: dict[str, int] = {}
+        """The oldest generation of its cluster that a Pod can have been built from."""
+        self._lost: dict[str, Json] = {}
+        """Pods that failed or that others deleted, of which the operator may not know yet."""
+        self._late: set[str] = set()
+        """Pods whose creation landed late: a surplus that nothing could have foreseen."""
+
+    def check(self, change: Change) -> None:
+        pod = change.item
+        if change.resource != POD or not self.versions(cluster := owner_of(pod)):
+            return
+        if not change.old:
+            self._born_in[uid_of(pod)] = self.in_view(cluster)[0]["metadata"]["generation"]
+            heads = [p for p in self._pods(cluster) if _is_head(p) and not ended(p)]
+            self.require(len(heads) <= 1, f"two heads: {', '.join(map(name_of, heads))}")
+            if change.actor == LATE:
+                self._late.add(uid_of(pod))
+            elif label_of(pod, labels.NODE_TYPE) == labels.WORKER:
+                self._require_room(pod, cluster)
+        elif not by_operator(change):
+            if deletes(change) or (_broken(pod) and not terminating(pod)):
+                self._lost[uid_of(pod)] = pod
+        # A delete that lands late had its cause when it was sent.
+        elif change.actor == OPERATOR and deletes(change):
+            self.require(
+                _broken(change.old) or self._has_cause(change.old, cluster),
+                f"healthy Pod {name_of(pod)} was deleted without cause",
+            )
+            if label_of(pod, REPLICA):
+                self._lost[uid_of(pod)] = pod
+
+    def _pods(self, cluster: str) -> list[Json]:
+        return [item for resource, item in self.server.dependents(cluster) if resource == POD]
+
+    def _require_room(self, pod: Json, cluster: str) -> None:
+        name = label_of(pod, labels.GROUP)
+        groups = [group for s in self.in_view(cluster) if (group := _group(s["spec"], name))]
+        most = max((_replicas(group) * group["numOfHosts"] for group in groups), default=0)
+        working = [
+            peer
+            for peer in self._pods(cluster)
+            if label_of(peer, labels.GROUP) == name
+            and not (terminating(peer) or uid_of(peer) in self._late or self._doomed(peer, cluster))
+        ]
+        self.require(len(working) <= most, f"Pod {name_of(pod)} is one more than was asked for")
+
+    def _doomed(self, pod: Json, cluster: str) -> bool:
+        """Its replacement need not wait for a deletion that is failing."""
+        named = str([state["spec"].get("workerGroupSpecs") for state in self.in_view(cluster)])
+        return _broken(pod) or name_of(pod) in named or bool(label_of(pod, REPLICA))
+
+    def _has_cause(self, pod: Json, cluster: str) -> bool:
+        states = self.in_view(cluster)
+        if not self.server.by_uid(cluster) or self._outdated(pod, cluster):
+            return True
+        for state in states:
+            suspended = state["spec"].get("suspend") or state["spec"].get("idleSuspend")
+            if suspended or is_true(state, "RayClusterSuspending") or terminating(state):
+                return True
+        return not _is_head(pod) and any(self._unwanted(pod, cluster, s["spec"]) for s in states)
+
+    def _outdated(self, pod: Json, cluster: str) -> bool:
+        states = self.versions(cluster, self._born_in.get(uid_of(pod), 0))
+        replaces = any(
+            dig(state, "spec.upgradeStrategy.type") == "Recreate"
+            or "rolling" in str(state["metadata"].get("annotations")).lower()
+            for state in states
+        )
+        return replaces and len({str(_images(state["spec"])) for state in states}) > 1
+
+    def _unwanted(self, pod: Json, cluster: str, spec: Json) -> bool:
+        name = label_of(pod, labels.GROUP)
+        group = _group(spec, name)
+        if not group or group.get("suspend"):
+            return True
+        lost = [p for p in self._lost.values() if owner_of(p) == cluster]
+        living = [p for p in self._pods(cluster) if not terminating(p)]
+        peers = {name_of(p): p for p in [*lost, *living, pod] if label_of(p, labels.GROUP) == name}
+        unit = [pod]
+        if replica := label_of(pod, REPLICA):
+            unit = [p for p in peers.values() if label_of(p, REPLICA) == replica]
+            if len(unit) < group["numOfHosts"] or any(uid_of(p) in self._lost for p in unit):
+                return True
+        if set(map(name_of, unit)) & set(dig(group, "scaleStrategy.workersToDelete", ())):
+            return True
+        replicas = Counter(label_of(p, REPLICA) or name_of(p) for p in peers.values())
+        return len(replicas) > _replicas(group)
+
+
+def _group(spec: Json, name: str | None) -> Json | None:
+    return next((g for g in spec.get("workerGroupSpecs", ()) if g["groupName"] == name), None)
+
+
+def _replicas(group: Json) -> int:
+    return min(max(group["replicas"], group["minReplicas"]), group["maxReplicas"])
+
+
+def _is_head(pod: Json) -> bool:
+    return label_of(pod, labels.NODE_TYPE) == labels.HEAD
+
+
+def _broken(pod: Json) -> bool:
+    ray = pod["spec"]["containers"][0]["name"]
+    statuses = pod["status"].get("containerStatuses", ())
+    return ended(pod) or any(s["name"] == ray and "terminated" in s["state"] for s in statuses)
+
+
+def _images(spec: Json) -> list[object]:
+    groups = [spec["headGroupSpec"], *spec.get("workerGroupSpecs", ())]
+    return [dig(group, "template.spec.containers.0.image") for group in groups]

@@ -1,0 +1,142 @@
+"""A schedule is a script and the faults that befall it. Running one checks every promise."""
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from difflib import ndiff
+from functools import cache
+
+from unit.sim import clock, endings, invariants
+from unit.sim.bad_input import try_an_odd_object
+from unit.sim.faults import WRITE_FAULTS, Fault, Kind
+from unit.sim.lifecycles import LIFE_CYCLES
+from unit.sim.lifecycles.script import REDIS, Script
+from unit.sim.walks import WALKS
+from unit.sim.world import World, world
+
+FAULT_SECONDS = (0.05, 0.5, 3.0, 8.0, 20.0)
+"""From less than a Pod takes to start, to more than a watch is trusted for."""
+WALK_WRITES = 40
+"""About as many as a walk makes."""
+WALK_PLURALS = (
+    *("pods", "pods", "rayclusters", "rayclusters", "rayjobs", "rayservices", "raycronjobs"),
+    *("services", "secrets", "jobs", "endpointslices", "httproutes"),
+)
+
+ODD = "odd_object"
+
+Story = Callable[[], Iterator[str]]
+
+
+class Breach(AssertionError):
+    """A promise was broken."""
+
+    def __init__(self, what: str, story: Story) -> None:
+        super().__init__(what)
+        self.story = story
+
+
+@dataclass(frozen=True)
+class Result:
+    outcome: list[str]
+    writes: int
+    """Up to the end of the tear-down."""
+    watched: list[str]
+    """The plurals of the kinds that the operator watches and that changed."""
+    story: Story
+
+
+def run(script: Script, faults: Sequence[Fault] = (), seed: int = 0) -> Result:
+    """The script under the invariants, then rest, and then the deletion of what it made."""
+    outcome = []
+
+    async def play(here: World) -> None:
+        invariants.watch(here)
+        await script(here)
+        await here.settle()
+        if not faults:
+            writes = here.injector.writes
+            here.crash()
+            await here.settle()
+            assert here.injector.writes == writes, "a restart at rest caused writes"
+        outcome.extend(endings.outcome(here))
+        await endings.tear_down(here)
+
+    here, watched = clock.run(_judged(play, faults, seed))
+    return Result(outcome, here.injector.writes, watched, here.trace.lines)
+
+
+async def _judged(script: Script, faults: Sequence[Fault], seed: int) -> tuple[World, list[str]]:
+    problems = []
+    async with world(seed, faults) as here:
+        try:
+            await script(here)
+        except AssertionError as error:
+            problems.append(str(error) or "an assertion of the script failed")
+        watched = {watch.resource for watch in here.connection.watches}
+    secrets = endings.disclosures(here, REDIS["redisPassword"]["value"])
+    problems[:0] = [*endings.crashes(here), *here.violations, *(f"disclosed {s}" for s in secrets)]
+    if problems:
+        raise Breach(problems[0], here.trace.lines)
+    return here, sorted(resource.plural for resource in watched if here.server.history[resource])
+
+
+@cache
+def undisturbed(name: str) -> Result:
+    return run(LIFE_CYCLES[name])
+
+
+def run_life_cycle(name: str, faults: Sequence[Fault], seed: int = 0) -> Result:
+    """Also requires the end state to be that of an undisturbed run."""
+    result, usual = run(LIFE_CYCLES[name], faults, seed), undisturbed(name)
+    if result.outcome != usual.outcome:
+        lines = [line for line in ndiff(usual.outcome, result.outcome) if line[0] in "+-"]
+        raise Breach("\n".join(["it ended otherwise:", *lines]), result.story)
+    return result
+
+
+def single_faults(name: str, kind: Kind) -> list[Fault]:
+    """That fault at each write of the life cycle; for a watch's fault, on each kind in turn."""
+    usual = undisturbed(name)
+    plurals = [""] if kind in WRITE_FAULTS else usual.watched
+    writes = range(1, usual.writes + 1)
+    return [Fault(kind, write, plural=plural) for write in writes for plural in plurals]
+
+
+def random_faults(chance: random.Random, writes: int, plurals: Sequence[str]) -> list[Fault]:
+    """A few. They come in clusters, since one fault in the wake of another is the hard case."""
+    faults, write = [], chance.randint(1, writes)
+    for _ in range(chance.randint(1, 5)):
+        kind = chance.choice(list(Kind))
+        plural = "" if kind in WRITE_FAULTS else chance.choice(plurals)
+        faults.append(Fault(kind, write, chance.choice(FAULT_SECONDS), plural))
+        write = write + chance.randint(0, 2) if chance.random() < 0.6 else chance.randint(1, writes)
+    return faults
+
+
+def run_walk(name: str, chance: random.Random) -> Result:
+    faults = random_faults(chance, WALK_WRITES, WALK_PLURALS) if chance.random() < 0.8 else []
+    seed = chance.getrandbits(16)
+    return run(lambda here: WALKS[name](here, chance), faults, seed)
+
+
+def run_odd_object(chance: random.Random) -> Result:
+    here, watched = clock.run(_judged(lambda here: try_an_odd_object(here, chance), (), 0))
+    return Result([], here.injector.writes, watched, here.trace.lines)
+
+
+def subject_of(number: int) -> str:
+    """Of every five schedules two are life cycles, two are walks, and one is an odd object."""
+    names = list((LIFE_CYCLES, LIFE_CYCLES, WALKS, WALKS, [ODD])[number % 5])
+    return names[number // 5 % len(names)]
+
+
+def run_numbered(number: int) -> Result:
+    """Everything about the schedule follows from its number."""
+    name, chance = subject_of(number), random.Random(number)
+    if name == ODD:
+        return run_odd_object(chance)
+    if name in WALKS:
+        return run_walk(name, chance)
+    usual = undisturbed(name)
+    return run_life_cycle(name, random_faults(chance, usual.writes, usual.watched), number)
