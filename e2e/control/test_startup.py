@@ -7,9 +7,10 @@ import socket
 import pytest
 import urllib3
 
-from e2e.harness.accounts import kubeconfig_with, token_of
+from e2e.harness.accounts import kubeconfig_with, may, token_of
 from e2e.local.control_plane import control_plane
 from e2e.local.processes import free_port
+from manifests.permissions import role
 
 
 @pytest.fixture
@@ -49,6 +50,17 @@ def test_missing_permissions_are_named(complaint, kube, tmp_path):
     line = complaint(f"--kubeconfig={file}")
     assert "not allowed to list and watch ray" in line
     assert f"in namespace {kube.namespace}" in line
+
+
+def test_a_right_to_list_but_not_to_watch_is_named(complaint, kube, tmp_path):
+    kube.create(
+        role("Role", "lister", [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["list"]}])
+    )
+    account = f"--serviceaccount={kube.namespace}:default"
+    kube.kubectl("create", "rolebinding", "lister", "--role=lister", account)
+    kube.wait(lambda: may(kube, "default", "list", "pods", where=kube.namespace))
+    file = kubeconfig_with(kube, tmp_path / "config", token=token_of(kube, "default"))
+    assert "cannot watch resource" in complaint(f"--kubeconfig={file}")
 
 
 def test_missing_crds_come_with_the_command_that_installs_them(complaint):

@@ -8,6 +8,7 @@ import asyncio
 import random
 from collections.abc import Callable
 from contextlib import aclosing
+from itertools import count
 from typing import Generic, TypeAlias
 
 import msgspec
@@ -71,14 +72,21 @@ class Informer(Generic[ObjectT]):
             self._watching.reschedule(0)
 
     async def run(self) -> None:
+        """For ever, unless it may list but not watch: then it would pass for synced, and be blind.
+
+        Later refusals are outlasted, since a server that has just restarted gives them too.
+        """
         now = asyncio.get_running_loop().time
         failures, failed_at = 0, now()
-        while True:
+        for attempt in count():
             try:
                 if self._must_list:
                     await self._list()
                 await self._watch()
             except KubeError as error:
+                needed = self.synced and not self.source.optional
+                if attempt == 0 and needed and isinstance(error, Forbidden):
+                    raise Forbidden(f"{error}; grant that to the operator") from error
                 failures = 1 if now() - failed_at > HEALTHY_SECONDS else failures + 1
                 failed_at = now()
                 self._failed(error)
