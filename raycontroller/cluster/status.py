@@ -71,11 +71,16 @@ def report(
     events = [
         Event(blocker.event, blocker.message, warning=True)
         for blocker in told
-        if blocker.event and not (before and conditions.clip(blocker.message) in before.message)
+        if blocker.event and not (before and _is_told(blocker, before))
     ]
     urgent = bool(events) or _is_news(cluster, value, told)
     patience = 0 if urgent else _patience(old.conditions, new_conditions)
     return Status(value, patience, stamp="lastUpdateTime"), events
+
+
+def _is_told(blocker: Blocker, ready: Condition) -> bool:
+    """Only its start is compared, since a long message loses its middle."""
+    return blocker.message[: conditions.MAX_MESSAGE_LENGTH // 4].rstrip(".") in ready.message
 
 
 def _present(fields: Json) -> Json:
