@@ -1,0 +1,78 @@
+"""Finalizers: the clean-up of Redis, and the autoscaler's mark on an idle cluster."""
+
+import pytest
+
+from raycontroller.api.sources import RAY_CLUSTER
+from raycontroller.kube.resources import JOB, POD
+from unit.sim import clock
+
+pytestmark = pytest.mark.virtual_time
+
+REDIS = {"gcsFaultToleranceOptions": {"redisAddress": "redis:6379"}}
+
+
+@pytest.mark.parametrize("foreground", [False, True])
+async def test_redis_is_cleaned_once_the_head_has_gone(site, foreground):
+    cluster = await site.start(**REDIS)
+    assert site.world.ray.redis
+    heads_at_creation = []
+
+    def note_heads(resource, old, new):
+        if resource == JOB and old is None:
+            heads_at_creation.append(site.server.list(POD, "ray.io/node-type=head"))
+
+    site.server.webhooks.append(note_heads)
+    cluster.delete(foreground=foreground)
+    await cluster.gone()
+    assert heads_at_creation == [[]]
+    assert not site.world.ray.redis
+
+
+async def test_an_invalid_spec_is_still_cleaned_up(site):
+    cluster = await site.start(**REDIS)
+    await site.set("workerGroupSpecs.0.minReplicas", 99)
+    cluster.delete()
+    await cluster.gone()
+    assert not site.world.ray.redis
+
+
+@pytest.mark.parametrize("obstacle", ["head", "job"])
+async def test_nothing_holds_a_deletion_beyond_its_timeout(site, obstacle):
+    cluster = await site.start({"ray.io/gcs-ft-deletion-timeout": "40"}, **REDIS)
+    if obstacle == "head":
+        site.kubelet.stop_seconds = 10_000
+    else:
+        site.refuse(JOB)
+    began = clock.seconds()
+    cluster.delete()
+    await site.until(lambda: site.condition()["reason"] == "Deleting")
+    await cluster.gone()
+    assert 39 <= clock.seconds() - began <= 42
+    await site.until(lambda: site.events("ForceDeletedStuckCluster"))
+
+
+async def test_the_finalizer_goes_with_fault_tolerance(site):
+    cluster = await site.start(**REDIS)
+    assert cluster.get()["metadata"]["finalizers"] == ["ray.io/gcs-ft-redis-cleanup-finalizer"]
+    await site.edit(gcsFaultToleranceOptions=None)
+    assert "finalizers" not in cluster.get()["metadata"]
+
+
+async def test_an_idle_cluster_that_the_autoscaler_deletes_goes_and_says_why(site):
+    cluster = await site.start(**REDIS)
+    finalizer = "ray.io/idle-termination-cleanup-finalizer"
+    add = {"op": "add", "path": "/metadata/finalizers/-", "value": finalizer}
+    site.server.patch(RAY_CLUSTER, "small", [add])
+    cluster.delete()
+    await cluster.gone()
+    assert site.events("DeletedIdleCluster")
+    assert not site.world.ray.redis
+
+
+async def test_the_deletion_of_a_namespace_does_not_wait_for_a_job_that_cannot_run(site):
+    cluster = await site.start(**REDIS)
+    site.refuse(JOB, "unable to create new content in namespace n because it is being terminated")
+    began = clock.seconds()
+    cluster.delete()
+    await cluster.gone()
+    assert clock.seconds() - began < 30

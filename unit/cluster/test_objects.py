@@ -1,0 +1,73 @@
+"""The objects around the Pods, in what a real API server cannot show quickly or at all."""
+
+import pytest
+
+from e2e.harness.manifests import ray_cluster
+from raycontroller.cluster.concerns.ingress import ROUTE
+from raycontroller.kube.resources import INGRESS, POD, ROLE_BINDING, SECRET, SERVICE
+
+pytestmark = pytest.mark.virtual_time
+
+
+async def test_openshift_gets_a_route_in_place_of_an_ingress(site):
+    site.server.served[ROUTE.api_version, ROUTE.plural] = ROUTE
+    site.world.crash()
+    await site.start({"team": "a", "kubectl.kubernetes.io/last-applied-configuration": "{}"})
+    await site.set("headGroupSpec.enableIngress", True)
+    route = site.server.get(ROUTE, "small-head-route")
+    assert route["spec"]["to"]["name"] == "small-head-svc"
+    assert route["spec"]["port"] == {"targetPort": 8265}
+    assert set(route["metadata"]["annotations"]) == {"team", "raycontroller/applied"}
+    assert not site.server.list(INGRESS)
+
+
+async def test_a_refused_ingress_is_told_while_the_cluster_is_healed_and_ready(site):
+    cluster = await site.start()
+    site.refuse(INGRESS)
+    cluster.set("headGroupSpec.enableIngress", True)
+    (old,) = site.workers()
+    site.server.delete(POD, old)
+    await site.until(lambda: not site.holds())
+    await site.until(site.holds)
+    assert (
+        site.condition()["message"]
+        == "All Pods are ready. Cannot create its Ingress: denied by policy"
+    )
+
+
+async def test_a_renamed_head_service_stays_while_older_workers_need_it(site):
+    await site.start()
+    await site.set("headGroupSpec.headService", {"metadata": {"name": "front"}})
+    assert site.cluster.status["head"]["serviceName"] == "front"
+    assert site.server.get(SERVICE, "small-head-svc")
+    site.server.delete(POD, *site.workers())
+    await site.settle()
+    assert not site.server.get(SERVICE, "small-head-svc")
+
+
+async def test_no_pod_reads_the_token_of_an_earlier_cluster(site):
+    cluster = await site.start()
+    await site.edit(suspend=True)
+    site.server.patch(SECRET, "small", {"metadata": {"finalizers": ["test/slow"]}})
+    old = site.server.get(SECRET, "small")["data"]
+    cluster.delete()
+    await site.start()
+    assert site.condition()["reason"] == "WaitingForDeletion"
+    assert not site.names()
+    site.server.patch(SECRET, "small", {"metadata": {"finalizers": None}})
+    await site.until(site.holds)
+    assert site.server.get(SECRET, "small")["data"] != old
+
+
+async def test_no_pod_is_created_without_its_secret(site):
+    site.refuse(SECRET)
+    site.cluster = site.world.apply(ray_cluster())
+    await site.until(lambda: site.condition().get("reason") == "FailedToCreateSecret")
+    assert not site.names()
+
+
+async def test_a_running_autoscaler_keeps_its_access_when_the_account_is_edited(site):
+    await site.start(enableInTreeAutoscaling=True)
+    await site.set("headGroupSpec.template.spec.serviceAccountName", "mine")
+    subjects = site.server.get(ROLE_BINDING, "small")["subjects"]
+    assert [subject["name"] for subject in subjects] == ["mine", "small"]
