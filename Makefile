@@ -37,3 +37,6 @@ compare: $(VENV)/installed
 COUNT ?= 100000
 simulate: $(VENV)/installed
 	$(BIN)/python -m unit.sim run --count $(COUNT)
+
+churn: $(VENV)/installed
+	$(BIN)/python -m e2e.churn

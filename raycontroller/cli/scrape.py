@@ -44,6 +44,7 @@ class Scraper:
                 InfoMetricFamily("raycontroller_build", "The version.", {"version": __version__}),
                 metrics.leadership(self._options.leader_election_id, manager.leading),
                 metrics.queues({c.reconciler.name: c.queue for c in manager.controllers}),
+                metrics.tasks(),
                 *metrics.caches(manager.caches),
             ]
             # A standby's copies would double every sum.

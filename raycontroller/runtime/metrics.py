@@ -95,6 +95,10 @@ def queues(by_controller: Mapping[str, Sized]) -> Metric:
     return family
 
 
+def tasks() -> Metric:
+    return GaugeMetricFamily("raycontroller_tasks", "Live asyncio tasks.", len(asyncio.all_tasks()))
+
+
 def caches(informers: Caches) -> Iterator[Metric]:
     labels = ["resource", "selector", "watched_namespace"]
     objects = GaugeMetricFamily("raycontroller_cache_objects", "Objects held.", labels=labels)

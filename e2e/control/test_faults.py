@@ -1,0 +1,181 @@
+"""The real operator and the real API server, with a proxy between them that misbehaves."""
+
+import os
+import signal
+import sys
+from itertools import count
+
+import pytest
+
+from e2e.harness.api import Api
+from e2e.harness.fault_proxy import fault_proxy, refusal
+from e2e.harness.kube import Kube, is_true
+from e2e.harness.manifests import cluster_spec, ray_cluster, ray_job, ray_service
+from e2e.harness.operator import Operator
+from e2e.local.control_plane import control_plane
+
+WORKERS = "ray.io/node-type=worker"
+
+
+@pytest.fixture
+def proxy(api, tmp_path):
+    with fault_proxy(api, tmp_path) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def proxied(proxy, new_operator):
+    """An operator, not yet started, whose every request goes through the proxy."""
+    operator = new_operator()
+    operator.kubeconfig = proxy.kubeconfig()
+    return operator
+
+
+def scale(kube, replicas):
+    path = "/spec/workerGroupSpecs/0/replicas"
+    kube.patch("raycluster", "small", [{"op": "replace", "path": path, "value": replicas}])
+
+
+def wait_until_ready(kube, workers):
+    def ready(cluster):
+        return is_true(cluster, "Ready") and cluster["status"]["readyWorkerReplicas"] == workers
+
+    kube.wait_for("raycluster", "small", ready, timeout=60)
+
+
+def pods_created(kube):
+    return sum((w.verb, w.resource, w.code) == ("create", "pods", 201) for w in kube.writes())
+
+
+def test_a_kill_in_mid_work_creates_no_pod_twice(kube, kubelet, proxy, proxied):
+    async def kill_at_some_creations(exchange, forward):
+        reply = await forward()
+        if exchange in proxy.seen("POST", "/pods")[0:9:4]:
+            proxied.kill()
+        return reply
+
+    proxy.intercept = kill_at_some_creations
+    kube.create(ray_cluster(workers=12))
+    while len(proxy.seen("POST", "/pods")) < 9:
+        proxied.start(wait=False)
+        pid = proxied.pid
+        kube.wait(lambda pid=pid: not os.path.exists(f"/proc/{pid}"))
+    proxy.intercept = None
+    proxied.start()
+    kubelet.run()
+    wait_until_ready(kube, 12)
+    assert pods_created(kube) == 13
+
+
+def test_bursts_of_429_and_500_only_slow_it_down(kube, kubelet, proxy, proxied):
+    turns = count()
+
+    async def fail_often(exchange, forward):
+        turn = next(turns) % 8
+        if turn == 2:
+            await forward()  # It lands, and the operator is told that it failed.
+        if turn in (0, 1, 2):
+            return refusal(429, retry_after=1) if turn == 0 else refusal(500)
+        return await forward()
+
+    proxied.start()
+    proxy.intercept = fail_often
+    kubelet.run()
+    kube.create(ray_cluster(workers=6))
+    wait_until_ready(kube, 6)
+    assert {429, 500} <= {exchange.status for exchange in proxy.exchanges}
+    assert pods_created(kube) == 7
+
+
+def test_a_watch_that_goes_silent_is_replaced(kube, kubelet, proxy, proxied):
+    proxied.start()
+    (watch,) = kube.wait(lambda: proxy.seen("GET", "/pods", watch=True))
+    watch.silent = True
+    kubelet.run()
+    kube.create(ray_cluster(workers=2))
+    wait_until_ready(kube, 2)
+    assert len(proxy.seen("GET", "/pods", watch=True)) == 2
+    assert pods_created(kube) == 3
+
+
+@pytest.mark.parametrize("source", ["file", "plugin"])
+def test_a_rotated_token_is_taken_up(kube, kubelet, proxy, proxied, tmp_path, source):
+    token = tmp_path / "token"
+    plugin = (
+        "import json, pathlib, sys; token = pathlib.Path(sys.argv[1]).read_text().strip(); "
+        "print(json.dumps({'apiVersion': 'client.authentication.k8s.io/v1', "
+        "'kind': 'ExecCredential', 'status': {'token': token}}))"
+    )
+    command = {"command": sys.executable, "args": ["-c", plugin, str(token)]}
+    users = {
+        "file": {"tokenFile": str(token)},
+        "plugin": {"exec": command | {"apiVersion": "client.authentication.k8s.io/v1"}},
+    }
+    proxied.kubeconfig = proxy.kubeconfig(users[source])
+    proxy.token = "first-secret"
+    token.write_text("first-secret\n")
+    proxied.start()
+    proxy.token = "second-secret"
+    token.write_text("second-secret\n")
+    kubelet.run()
+    kube.create(ray_cluster())
+    wait_until_ready(kube, 1)
+    assert 401 in {exchange.status for exchange in proxy.exchanges}
+    assert "-secret" not in proxied.log()
+
+
+def test_a_leader_paused_past_its_lease_writes_nothing_and_exits(
+    kube, kubelet, proxy, proxied, new_operator
+):
+    flags = ("--enable-leader-election", f"--leader-election-namespace={kube.namespace}")
+    kubelet.run()
+    proxied.start(*flags)
+    kube.create(ray_cluster())
+    wait_until_ready(kube, 1)
+    os.kill(proxied.pid, signal.SIGSTOP)
+    new_operator().start(*flags)
+    scale(kube, 3)
+    wait_until_ready(kube, 3)
+    scale(kube, 5)
+    proxy.exchanges.clear()
+    os.kill(proxied.pid, signal.SIGCONT)
+    assert proxied.wait_for_exit() != 0
+    wait_until_ready(kube, 5)
+    assert [e for e in proxy.exchanges if e.method != "GET" and "/leases" not in e.path] == []
+    assert pods_created(kube) == 6
+
+
+def test_a_namespace_can_be_deleted_with_everything_in_it(kube, kubelet, operator):
+    kubelet.run()
+    fault_tolerant = {"gcsFaultToleranceOptions": {"redisAddress": "redis:6379"}}
+    kube.create(ray_cluster(**fault_tolerant))
+    kube.create(ray_job("job"))
+    kube.create(ray_service("service", {"applications": [{"import_path": "a:b"}]}, cluster_spec()))
+    kube.wait(lambda: len(kube.pods(WORKERS)) == 3)
+    kube.delete("namespace", kube.namespace)
+    kube.wait_gone("namespace", kube.namespace, timeout=90)
+    assert "crashed" not in operator.log()
+
+
+def test_changes_missed_across_an_api_server_restart_are_found_by_listing(tmp_path):
+    with control_plane() as plane:
+        kube = Kube.in_new_namespace(Api(plane.cluster), patience_seconds=60)
+        with fault_proxy(kube.api, tmp_path) as proxy:
+            operator = Operator(proxy.kubeconfig(), kube.namespace, tmp_path / "operator.log")
+            kube.alarms.append(operator.raise_if_crashed)
+            try:
+                operator.start()
+                kube.create(ray_cluster(workers=2))
+                kube.wait_for("raycluster", "small", lambda cluster: cluster["status"])
+                for exchange in proxy.exchanges:
+                    exchange.silent = True
+                kube.delete("pod", kube.pods(WORKERS)[0])
+                scale(kube, 3)
+                # A new server's history begins at its start, as after a compaction.
+                plane.stop_api_server()
+                plane.start_api_server()
+                kube.wait(lambda: len(kube.pods(WORKERS)) == 3)
+                assert any(e.expired for e in proxy.seen("GET", "/rayclusters", watch=True))
+                assert pods_created(kube) == 5
+            finally:
+                operator.kill()
