@@ -72,6 +72,7 @@ class _Pass:
         self.waits: list[float | None] = []
         self.position = self.goal = Position()
         self.refusal: Verdict | None = None
+        self.unrecorded = False
 
     def plan(self, time_left: float | None) -> Plan:
         service, seen = self.service, self.seen
@@ -99,13 +100,14 @@ class _Pass:
             service, self.roles, judged, position, self._endpoints(), self.now
         )
         polls = self._polls(judged)
+        stages: list[list[Step]] = [
+            [replace(step, independent=True) for step in retiring],
+            [replace(step, independent=True) for step in self.steps],
+            [step for each in deliveries.values() for step in each.record],
+            [each.call for each in deliveries.values() if each.call],
+        ]
         return Plan(
-            stages=[
-                [replace(step, independent=True) for step in retiring],
-                [replace(step, independent=True) for step in self.steps],
-                [step for each in deliveries.values() for step in each.record],
-                [each.call for each in deliveries.values() if each.call],
-            ],
+            stages=[] if self.unrecorded else stages,
             status=described,
             events=self._events(judged),
             polls=polls,
@@ -145,12 +147,15 @@ class _Pass:
         )
         self.position, self.goal = step.position, step.goal
         self.waits.append(step.wait_seconds)
-        announced = status.is_rolling_back(self.service) == back
-        if step.finished and announced:
-            unused = pending if step.position.split.moved_at is None else None
-            rolled_back = Roles(active, target=self.roles.target, abandoned=unused)
-            self.roles = rolled_back if back else self.roles.promoted()
-            self.position = self.goal = Position()
+        if step.finished and status.is_rolling_back(self.service) == back:
+            self._end_shift(
+                Roles(active, target=self.roles.target) if back else self.roles.promoted()
+            )
+
+    def _end_shift(self, ending: Roles) -> None:
+        """Only the status records this, so nothing may act on it until the next pass."""
+        self.roles, self.unrecorded = ending, True
+        self.position = self.goal = Position()
 
     def _deliver(self, cluster: Cluster) -> Delivery:
         is_active = cluster is self.roles.active
@@ -183,7 +188,7 @@ class _Pass:
         pending = self.roles.pending
         ready = ready and pending is not None and pending is self.roles.target
         if ready and self.incremental and not self.roles.active and pending and pending.endpoints:
-            self.roles, self.position = self.roles.promoted(), Position()
+            self._end_shift(self.roles.promoted())
         active, pending = self.roles.active, self.roles.pending
         front = pending if ready and not self.incremental else active
         if front:
@@ -243,7 +248,7 @@ class _Pass:
         if self.incremental and (unready := gateway.why_not_ready(self.service, seen)):
             return Verdict("GatewayNotReady", unready)
         reached = target.endpoints if self.incremental else seen.endpoints
-        if target is assigned.pending or not target.is_among(reached):
+        if self.unrecorded or target is assigned.pending or not target.is_among(reached):
             return Verdict("MovingTraffic", f"Traffic is moving to RayCluster {target.name}")
         if assigned.outdated:
             message = "spec.rayClusterConfig needs a new cluster, but the upgrade strategy is None"
@@ -251,8 +256,11 @@ class _Pass:
         return Verdict(verdict.UP_TO_DATE, f"RayCluster {target.name} serves the spec")
 
     def _endpoints(self) -> int:
-        routed = self.roles.clusters if self.incremental and self.roles.active else ()
-        return len(self.seen.endpoints.union(*(cluster.endpoints for cluster in routed)))
+        seen = self.seen
+        routed = [
+            each for each in seen.clusters.values() if gateway.weight_of(seen, each) is not None
+        ]
+        return len(seen.endpoints.union(*(each.endpoints for each in routed if self.incremental)))
 
     def _polls(self, judged: Verdict) -> list[Poll]:
         found = []
