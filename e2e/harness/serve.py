@@ -23,14 +23,18 @@ def build(args):
 """
 
 # Each request has a connection of its own, so that it goes where the Service leads at that moment.
+# The name is looked up once: a busy node's DNS drops a query now and then.
 _CLIENT = """
-import sys, time, urllib.request
+import socket, sys, time, urllib.request
 
+address = None
 while True:
     try:
-        print("answered", urllib.request.urlopen(sys.argv[1], timeout=60).read().decode())
+        address = address or socket.gethostbyname(sys.argv[1])
+        reply = urllib.request.urlopen(f"http://{address}:{sys.argv[2]}/", timeout=60)
+        print("answered", reply.read().decode())
     except Exception as error:
-        print("failed", repr(error))
+        print("failed", repr(error), time.strftime("%T"))
     time.sleep(0.1)
 """
 
@@ -87,11 +91,11 @@ class EchoService:
 class Client:
     """Ten requests a second. Those before the first answer are not counted."""
 
-    def __init__(self, kube: Kube, url: str) -> None:
+    def __init__(self, kube: Kube, host: str = "echo-serve-svc", port: int = 8000) -> None:
         self._kube = kube
         pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "client"}}
         pod |= pod_template("client")
-        pod["spec"]["containers"][0]["command"] = ["python", "-u", "-c", _CLIENT, url]
+        pod["spec"]["containers"][0]["command"] = ["python", "-u", "-c", _CLIENT, host, str(port)]
         kube.create(pod)
 
     def lines(self) -> list[str]:

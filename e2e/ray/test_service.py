@@ -14,8 +14,6 @@ from e2e.local.images import OLD_RAY_VERSION
 
 pytestmark = pytest.mark.timeout(600)
 
-SERVE_SERVICE = "http://echo-serve-svc:8000/"
-
 
 def clusters(kube):
     return [name_of(cluster) for cluster in kube.list("rayclusters")]
@@ -31,7 +29,7 @@ def test_no_request_fails_through_bad_edits_and_an_operator_killed_at_each_stage
     config = serve_config("a")
     service = EchoService(kube, cluster_spec(None), config, rayClusterDeletionDelaySeconds=5)
     service.apply()
-    client = Client(kube, SERVE_SERVICE)
+    client = Client(kube)
     client.wait_for("1/a")
     [first] = clusters(kube)
 
@@ -85,7 +83,7 @@ def test_workers_alone_lose_no_request_on_an_older_ray(kube, operator):
         rayClusterDeletionDelaySeconds=0,
     )
     service.apply()
-    client = Client(kube, SERVE_SERVICE)
+    client = Client(kube)
     client.wait_for("1/a")
     service.apply(config=serve_config("b"))
     client.wait_for("1/b")
@@ -142,7 +140,7 @@ def test_an_incremental_upgrade_and_its_rollback_lose_no_request(kube, gateway_c
 
     with watching(kube, "httproutes", note):
         step(3600, edition=1)
-        client = Client(kube, "http://traefik/")
+        client = Client(kube, "traefik", 80)
         service.wait_for("UpToDate")
         client.wait_for("1/a")
         first = service.block("active")["rayClusterName"]

@@ -132,6 +132,10 @@ class Seen(Observed):
     route: Document | None = None
     no_gateway_api: str | None = None
 
+    def living(self, name: str | None) -> Cluster | None:
+        cluster = self.clusters.get(name or "")
+        return None if cluster is None or cluster.terminating else cluster
+
     @property
     def selected(self) -> set[str]:
         """Names of the clusters that the serve Services lead to."""

@@ -287,8 +287,10 @@ class _Pass:
                 events.append(Event(f"InvalidRayService{part}", judged.message, True, "Validate"))
             elif judged.reason in (*verdict.NEED_A_PERSON, verdict.NO_ROOM):
                 events.append(Event(judged.reason, judged.message, warning=True))
-        lost = self.service.status.active_service_status.ray_cluster_name
-        if self.incremental and lost and self.roles.pending and not self.roles.active:
+        recorded = self.service.status
+        lost = recorded.active_service_status.ray_cluster_name
+        upgrading = self.incremental and lost and recorded.pending_service_status.ray_cluster_name
+        if upgrading and not self.seen.living(lost):
             message = f"RayCluster {lost} has gone, so there is nothing to roll back to"
             events.append(Event("RollbackImpossible", message, warning=True))
         return events

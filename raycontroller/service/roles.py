@@ -32,17 +32,13 @@ class Roles:
 
 def as_recorded(service: RayService, seen: Seen) -> Roles:
     """The roles in the status, brought up to date with what has happened since."""
-
-    def living(name: str | None) -> Cluster | None:
-        cluster = seen.clusters.get(name or "")
-        return None if cluster is None or cluster.terminating else cluster
-
     recorded = service.status.pending_service_status
     name = recorded.ray_cluster_name
-    pending = living(name)
+    pending = seen.living(name)
     if pending is None and (name in seen.clusters or recorded.traffic_routed_percent):
         name = None  # A new cluster must not inherit that one's share of the traffic.
-    roles = Roles(living(service.status.active_service_status.ray_cluster_name), pending, name)
+    active = seen.living(service.status.active_service_status.ray_cluster_name)
+    roles = Roles(active, pending, name)
     # Turning the serve Service is the promotion. The status only follows.
     return roles.promoted() if pending and pending.name in seen.selected else roles
 
