@@ -137,10 +137,16 @@ def refusal(cluster: Cluster, config: ServeConfig) -> ConfigRefused | None:
 
 def complaint(application: Application) -> str:
     """Serve's own words on an application, and on those of its deployments that have any."""
-    said = [application.message]
-    said += [f"{d.name}: {d.message}" for d in application.deployments if d.message]
+    said = [_brief(application.message)]
+    said += [f"{d.name}: {_brief(d.message)}" for d in application.deployments if d.message]
     detail = " ".join(filter(None, said))
     return f"Application {application.name} is {application.status}" + (detail and f": {detail}")
+
+
+def _brief(message: str) -> str:
+    """A traceback's first line says what failed, and its last why. The status has the whole."""
+    lines = message.strip().splitlines()
+    return f"{lines[0]} ... {lines[-1]}" if "Traceback" in message and len(lines) > 2 else message
 
 
 def _sent(errand: Errand) -> PutApplications:

@@ -22,10 +22,11 @@ def pace(
     service: RayService, cluster: Cluster, *, awaited: bool, stuck: bool, now: datetime
 ) -> tuple[float, float | None]:
     """Seconds between two questions, and seconds until that changes by itself."""
+    if cluster.sending:  # It is asked afresh as soon as that ends, and has enough to do.
+        return PATIENT_SECONDS, None
     if not awaited:
-        return (
-            RESTING_SECONDS if cluster.report and cluster.report.running else PATIENT_SECONDS
-        ), None
+        well = cluster.report is not None and cluster.report.running
+        return RESTING_SECONDS if well else PATIENT_SECONDS, None
     verdict = find(service.status.conditions, UP_TO_DATE)
     ray = cluster.head.ray_container if cluster.head else None
     beginnings = (

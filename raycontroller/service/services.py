@@ -46,7 +46,8 @@ def head(service: RayService, seen: Seen, cluster: Cluster) -> list[Step]:
     meta, original = service.metadata, cluster.head_service.part("spec")
     spec = _without_allocations(original)
     spec["ports"] = [_without_allocations(port) for port in original.get("ports", ())]
-    if _is_headless(original):
+    has_address = seen.head_service and not _is_headless(seen.head_service.part("spec"))
+    if _is_headless(original) and not has_address:  # Clients may have come to rely on one.
         spec["clusterIP"] = "None"
     custom = cluster.resource.spec.head_group_spec.head_service or {}
     metadata = {
