@@ -1,4 +1,4 @@
-"""What only a real API server shows of RayServices: its defaults, its limits, its EndpointSlices."""
+"""What only a real API server shows of RayServices: its defaults, limits and EndpointSlices."""
 
 import json
 import random

@@ -28,7 +28,7 @@ _IN_PLACE = {
 }
 _POD_FIELDS = {"template", "ray_start_params", "resources", "labels", "num_of_hosts"}
 # Kueue edits these as it admits a cluster.
-_QUEUEING_FIELDS = ("tolerations", "schedulingGates")
+QUEUEING_FIELDS = ("tolerations", "schedulingGates")
 
 _TEXT_MAPS = frozenset({"labels", "annotations", "nodeSelector", "matchLabels", "rayStartParams"})
 _QUANTITY_MAPS = frozenset({"limits", "requests", "overhead"})
@@ -78,7 +78,7 @@ def of_first_groups(spec: RayClusterSpec, count: int) -> str:
 def of_group(group: GroupSpec) -> str:
     """What one group says about its Pods."""
     fields = group.model_dump(by_alias=True, include=_POD_FIELDS)
-    for name in _QUEUEING_FIELDS:
+    for name in QUEUEING_FIELDS:
         fields["template"].get("spec", {}).pop(name, None)
     return digest(fields)
 

@@ -4,6 +4,7 @@ The comparison is with what a cluster was built from, which it carries as a fing
 with its live spec, which the autoscaler, Kueue and webhooks edit.
 """
 
+from copy import deepcopy
 from enum import IntEnum
 from hashlib import blake2b
 
@@ -96,9 +97,11 @@ def update(service: RayService, cluster: Cluster) -> list[Step]:
         return []
     live, wanted = cluster.resource.spec.dump(), service.spec.ray_cluster_config.dump()
     _keep(live, wanted, *_SET_ONLY_AT_CREATION)
+    _keep_template(live["headGroupSpec"], wanted["headGroupSpec"])
     groups = {group["groupName"]: group for group in live.get("workerGroupSpecs", ())}
     for group in wanted.get("workerGroupSpecs", ()):
         if existing := groups.get(group["groupName"]):
+            _keep_template(existing, group)
             _keep(existing, group, "scaleStrategy")
             if wanted.get("enableInTreeAutoscaling"):
                 _keep(existing, group, "replicas")
@@ -115,6 +118,13 @@ def _keep(live: Json, wanted: Json, *fields: str) -> None:
         wanted.pop(name, None)
         if name in live:
             wanted[name] = live[name]
+
+
+def _keep_template(live: Json, wanted: Json) -> None:
+    """The two differ only in what applies in place, and in what a webhook or a queue has added."""
+    template = deepcopy(live["template"])
+    _keep(wanted["template"]["spec"], template.setdefault("spec", {}), *fingerprint.QUEUEING_FIELDS)
+    wanted["template"] = template
 
 
 def _metadata(service: RayService) -> Json:

@@ -44,9 +44,8 @@ def plan(service: RayService, seen: Seen, settings: Settings, now: datetime) -> 
         return stopping.delete(service, seen)
     if stopping.is_suspending(service):
         return stopping.suspend(service, seen, now)
-    # A serve Service means that a cluster was ready, and that its endpoints are a moment away.
-    time_left = None if seen.serve_services else stopping.seconds_to_start(service, now)
-    if time_left == 0 and not any(cluster.endpoints for cluster in seen.clusters.values()):
+    time_left = stopping.seconds_to_start(service, seen, now)
+    if time_left == 0:
         return stopping.time_out(service, seen, now)
     return _Pass(service, seen, settings, now).plan(time_left)
 
@@ -76,7 +75,7 @@ class _Pass:
 
     def plan(self, time_left: float | None) -> Plan:
         service, seen = self.service, self.seen
-        self.waits.append(time_left or None)
+        self.waits.append(time_left)
         if not self.problems:
             self.steps += finalizer(RAY_SERVICE, service.metadata, stopping.FINALIZER, wanted=True)
             self.roles = roles.assign(service, self.roles, self.strategy)

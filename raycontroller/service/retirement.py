@@ -46,7 +46,8 @@ def delete(cluster: Cluster, cause: str) -> list[Step]:
     if cluster.terminating:
         return []
     why = f"Deleted RayCluster {cluster.name}: {cause}"
-    return [Delete(RAY_CLUSTER, cluster.metadata, why=why, event="DeletedRayCluster")]
+    # Guarded, since its owner or its deadline may have changed since the cache saw it.
+    return [Delete(RAY_CLUSTER, cluster.metadata, guarded=True, why=why, event="DeletedRayCluster")]
 
 
 def _has_traffic(seen: Seen, cluster: Cluster) -> bool:

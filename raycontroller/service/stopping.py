@@ -65,12 +65,13 @@ def suspend(service: RayService, seen: Seen, now: datetime) -> Plan:
     return Plan([steps] if begun else [], written(service, conditions))
 
 
-def seconds_to_start(service: RayService, now: datetime) -> float | None:
+def seconds_to_start(service: RayService, seen: Seen, now: datetime) -> float | None:
     """What is left of the time that the service has to get its first endpoint, if it has any."""
     ready = find(service.status.conditions, READY)
     if ready and ready.reason == TIMED_OUT:
         return 0
-    if ready and ready.reason == INITIALIZING:
+    serves = seen.endpoints or any(cluster.endpoints for cluster in seen.clusters.values())
+    if ready and ready.reason == INITIALIZING and not serves:
         with suppress(KeyError, duration.DurationError):
             allowed = duration.parse_or_seconds(service.metadata.annotations[TIMEOUT])
             if allowed.total_seconds() > 0:

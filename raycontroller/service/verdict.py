@@ -82,7 +82,9 @@ def of_cluster(
     if report:
         waiting = next(each for each in report.applications if each.status != "RUNNING")
         return Verdict("Deploying", f"On {name}: {complaint(waiting)}{_cause(cluster)}")
-    if cluster.serve and cluster.head and cluster.head.ready:
+    if cluster.serve_query and cluster.head and cluster.head.ready:
+        if cluster.serve is None:
+            return Verdict("AskingServe", f"Serve on {name} is being asked what it runs")
         return Verdict("ServeUnreachable", f"Serve on {name} is silent: {cluster.serve.error}")
     return Verdict("ClusterNotReady", f"{name} is not ready{_cause(cluster)}")
 

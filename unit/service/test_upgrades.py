@@ -114,12 +114,16 @@ async def test_a_cluster_that_cannot_start_says_why_and_a_correction_is_taken_up
 async def test_bounds_and_tolerations_apply_in_place_and_spare_the_autoscalers_replicas():
     async with serving(cluster=cluster_spec(enableInTreeAutoscaling=True)) as s:
         scale = {"op": "replace", "path": "/spec/workerGroupSpecs/0/replicas", "value": 3}
-        s.server.patch(RAY_CLUSTER, s.active, [scale])
+        path = "/spec/workerGroupSpecs/0/template/spec/priorityClassName"
+        s.server.patch(
+            RAY_CLUSTER, s.active, [scale, {"op": "add", "path": path, "value": "theirs"}]
+        )
         s.service.set(f"{WORKERS}.template.spec.tolerations", [{"key": "gpu"}])
         s.service.set(f"{WORKERS}.maxReplicas", 7)
         await s.settle()
         [group] = s.cluster()["spec"]["workerGroupSpecs"]
         assert (group["replicas"], group["maxReplicas"]) == (3, 7)
+        assert group["template"]["spec"]["priorityClassName"] == "theirs"
 
         before = s.world.pods()
         s.service.set(f"{WORKERS}.minReplicas", 4)
