@@ -82,6 +82,8 @@ class EchoService:
             service = self.get()
             verdict = condition(service, "UpToDate")
             current = verdict["observedGeneration"] == service["metadata"]["generation"]
+            if current and verdict["reason"] == "DeployFailed" and "DeployFailed" not in reasons:
+                raise RuntimeError(verdict["message"])
             assert current and verdict["reason"] in reasons, verdict  # noqa: PT018
             return verdict["message"]
 

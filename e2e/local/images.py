@@ -28,6 +28,8 @@ PAUSE_IMAGE = "local/pause:1"
 _PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 PYTHON = "3.11"  # Debian 12's.
 _SITE_PACKAGES = f"usr/local/lib/python{PYTHON}/dist-packages"
+# Ray sets no upper bounds, and the older one's Serve can deploy nothing with protobuf 7.
+_PINS = {OLD_RAY_VERSION: ["protobuf<7"]}
 _RAY_SCRIPT = "#!/usr/bin/python3\nfrom ray.scripts.scripts import main\nraise SystemExit(main())\n"
 
 
@@ -97,11 +99,13 @@ def _add_redis(root: Path) -> None:
 
 
 def _ray_layer(version: str) -> Path:
-    return _layer(f"ray-{version}", partial(_add_ray, version))
+    return _layer(
+        f"ray-{version}{'-pinned' if version in _PINS else ''}", partial(_add_ray, version)
+    )
 
 
 def _add_ray(version: str, root: Path) -> None:
-    add_python_packages(root, f"ray[default,serve]=={version}", "redis")
+    add_python_packages(root, f"ray[default,serve]=={version}", "redis", *_PINS.get(version, ()))
     script = root / "usr/local/bin/ray"
     script.parent.mkdir()
     script.write_text(_RAY_SCRIPT)

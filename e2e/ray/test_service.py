@@ -84,6 +84,7 @@ def test_workers_alone_lose_no_request_on_an_older_ray(kube, operator):
     )
     service.apply()
     client = Client(kube)
+    service.wait_for("UpToDate")
     client.wait_for("1/a")
     service.apply(config=serve_config("b"))
     client.wait_for("1/b")
@@ -119,7 +120,7 @@ def gateway_class(kube):
 def test_an_incremental_upgrade_and_its_rollback_lose_no_request(kube, gateway_class, operator):
     options = {"gatewayClassName": gateway_class, "maxSurgePercent": 50, "stepSizePercent": 25}
     strategy = {"type": "NewClusterWithIncrementalUpgrade", "clusterUpgradeOptions": options}
-    cluster = cluster_spec(0, OLD_RAY_VERSION, enableInTreeAutoscaling=True)
+    cluster = cluster_spec(0, enableInTreeAutoscaling=True, authOptions={"mode": "disabled"})
     cluster["headGroupSpec"]["rayStartParams"]["num-cpus"] = "2"
     config = serve_config("a", num_replicas=2)
     service = EchoService(kube, cluster, config, upgradeStrategy=strategy)
