@@ -40,6 +40,12 @@ def format_time(time: datetime) -> str:
     return time.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
 
 
+def _within_reach(time: datetime) -> datetime:
+    """Far from the ends of Python's calendar, so that adding a zone or a delay cannot overflow."""
+    year = min(max(time.year, 1000), 9000)
+    return time if year == time.year else datetime(year, 1, 1, tzinfo=UTC)
+
+
 def without_nulls(value: Any, levels: int = limits.MAX_JSON_DEPTH) -> Any:
     """A copy of JSON without the keys whose value is null, which Kubernetes reads as absent."""
     if isinstance(value, dict):
@@ -84,7 +90,7 @@ OMIT_EMPTY = Field(exclude_if=not_)
 
 Json = Annotated[dict[str, Any], AfterValidator(_embed)]
 PodTemplate = Annotated[Json, Kubernetes("PodTemplateSpec")]
-Time = Annotated[datetime, PlainSerializer(format_time)]
+Time = Annotated[datetime, AfterValidator(_within_reach), PlainSerializer(format_time)]
 Int64 = Annotated[int, Schema(format="int64")]
 Quantity = Annotated[str | int, Kubernetes("Quantity")]
 ManagedBy = Annotated[

@@ -103,10 +103,10 @@ def shift(
         return stay
     capacities = (new.capacity, new.other_capacity)
     goal = Position(*(capacities if back else capacities[::-1]), split)
-    # A cluster with no Serve to tell is simply given its new capacity when it has one.
+    # A cluster whose Serve runs nothing is simply given its new capacity with its config.
     moved = gaining if new.capacity != old.capacity else losing
-    unreachable = new.traffic == old.traffic and moved.report is None
-    return Shift(goal if unreachable else here, goal)
+    empty = new.traffic == old.traffic and not (moved.report and moved.report.applications)
+    return Shift(goal if empty else here, goal)
 
 
 def _balance(position: Position, back: bool) -> Balance:
