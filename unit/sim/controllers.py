@@ -54,6 +54,11 @@ class JobController(StandIn):
             elif status["failed"] > job["spec"]["backoffLimit"]:
                 why = {"reason": "BackoffLimitExceeded", "message": "Job has reached its limit"}
                 status["conditions"] = [condition(job, "Failed", True, **why)]
+            elif job["spec"].get("activeDeadlineSeconds") == 1:  # The only one ever set.
+                for _, pod in self.server.dependents(uid_of(job)):
+                    if not ended(pod):
+                        self.server.delete(POD, name_of(pod))
+                status["conditions"] = [condition(job, "Failed", True, reason="DeadlineExceeded")]
             elif not job["spec"].get("suspend"):
                 status["active"] = 1
                 if None not in outcomes:

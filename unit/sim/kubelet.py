@@ -31,6 +31,7 @@ class Container:
     restarts: int = 0
     state: Json = field(default_factory=lambda: {"waiting": {"reason": "ContainerCreating"}})
     last_state: Json = field(default_factory=dict)
+    last_words: str = ""
     probe: Callable[[], bool] = lambda: True
     """Its readiness. A program that sets this must poke the kubelet when the answer changes."""
     process: asyncio.Task[int] | None = None
@@ -141,7 +142,7 @@ class Kubelet(StandIn):
             code = KILLED if process.cancelled() else process.result()
             reason = "Error" if code else "Completed"
             end = {"exitCode": code, "reason": reason, "finishedAt": clock.timestamp()}
-            container.state = {"terminated": end}
+            container.state = {"terminated": end | {"message": container.last_words}}
             self.poke()
             if not wanted() or policy == "Never" or (policy == "OnFailure" and not code):
                 return

@@ -73,6 +73,8 @@ class State:
     """What the GCS holds."""
 
     serve: Serve
+    session: str
+    packages: set[str] = field(default_factory=set)
     jobs: dict[str, Run] = field(default_factory=dict)
 
 
@@ -103,7 +105,7 @@ class Ray:
         protected = env.get("RAY_AUTH_MODE", "token" if current else "") == "token"
         if protected and not env.get("RAY_AUTH_TOKEN"):
             return 1
-        state = State(Serve(self._changed))
+        state = State(Serve(self._changed), f"session_{uid_of(container.pod)}_{container.restarts}")
         if durable := "RAY_REDIS_ADDRESS" in env:
             state = self.redis.setdefault(env.get("RAY_external_storage_namespace", ""), state)
         head = Head(container.pod, state, env["RAY_AUTH_TOKEN"] if protected else None, current)
@@ -140,6 +142,7 @@ class Ray:
         """False if the id is in use."""
         if request["submission_id"] in head.state.jobs:
             return False
+        request = request | {"entrypoint": request.get("entrypoint") or ""}
         run = Run(owner_of(head.pod), request, _milliseconds())
         head.state.jobs[run.id] = run
         self.runs.append(run)
@@ -185,6 +188,13 @@ class Ray:
         body = msgspec.json.decode(request.body) if request.body else {}
         jobs, serve = head.state.jobs, head.state.serve
         match request.method, [unquote(part) for part in path.split("/")[2:]]:
+            case "GET", ["version"]:
+                return 200, {"version": "4", "session_name": head.state.session}
+            case "PUT", ["packages", _, _]:
+                head.state.packages.add(path)
+                return 200, ""
+            case "GET", ["packages", _, _] if path in head.state.packages:
+                return 200, ""
             case "POST", ["jobs", ""]:
                 if not self.submit(head, body):
                     return 500, "ValueError: Please use a different submission_id."

@@ -1,15 +1,20 @@
 """Life cycles of a RayCluster."""
 
+import asyncio
+
 from e2e.harness.manifests import ray_cluster, worker_group
 from raycontroller.api import labels
 from raycontroller.api.meta import MANAGED_BY_MULTIKUEUE
 from raycontroller.kube.resources import POD, SECRET
+from unit.sim.apiserver import Change
 from unit.sim.controllers import owned_by
 from unit.sim.documents import dig
+from unit.sim.faults import LATE
 from unit.sim.lifecycles.script import (
     HEAD_IMAGE,
     HEADS,
     REDIS,
+    WORKER_IMAGE,
     WORKERS,
     image,
     life_cycle,
@@ -18,6 +23,8 @@ from unit.sim.lifecycles.script import (
 )
 from unit.sim.standin import is_true, name_of
 from unit.sim.world import World
+
+IDLE_SECONDS = 30
 
 
 @life_cycle
@@ -35,6 +42,18 @@ async def cluster_scales(world: World) -> None:
 @life_cycle
 async def cluster_obeys_its_autoscaler(world: World) -> None:
     cluster = world.apply(ray_cluster(workers=3, enableInTreeAutoscaling=True))
+
+    def retire_any_surplus() -> None:
+        wanted = dig(cluster.get(), "spec.workerGroupSpecs.0.replicas", 0)
+        for pod in world.pods(WORKERS)[wanted:]:
+            world.server.delete(POD, name_of(pod))
+
+    def notice(change: Change) -> None:
+        """Only the autoscaler may remove a surplus worker that has become ready."""
+        if change.actor == LATE and change.resource == POD and not change.old:
+            asyncio.get_running_loop().call_later(IDLE_SECONDS, retire_any_surplus)
+
+    world.server.listeners.append(notice)
     await ready(world, cluster, 3)
     idle = world.pods(WORKERS)[1]
     strategy = {"workersToDelete": [name_of(idle)]}
@@ -86,6 +105,19 @@ async def cluster_is_recreated_on_an_edit(world: World) -> None:
     await replaced(world, worker)
     await world.until(lambda: dig(world.pods(HEADS), "0.spec.containers.0.image") == image(2))
     await ready(world, cluster, 1)
+
+
+@life_cycle
+async def cluster_rolls_its_workers(world: World) -> None:
+    manifest = ray_cluster(workers=2)
+    manifest["metadata"]["annotations"] = {"raycontroller/rolling-update": "1"}
+    cluster = world.apply(manifest)
+    await ready(world, cluster, 2)
+    old = world.pods(WORKERS)
+    cluster.set(WORKER_IMAGE, image(2))
+    for pod in old:
+        await replaced(world, pod)
+    await ready(world, cluster, 2)
 
 
 @life_cycle
