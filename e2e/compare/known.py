@@ -38,7 +38,10 @@ _WATCH = r"^\( \(LC_ALL=C.*?& \); "
 _PASSWORD_QUOTES = r'"(?=\$REDIS_)|(?<=\$REDIS_PASSWORD)"|(?<=\$REDIS_USERNAME)"'
 
 KNOWN: dict[str, list[Rule]] = {
-    "Generated token": [only_ours(r"env\[RAY_AUTH_TOKEN\]"), only_ours(r"^Secret \*")],
+    "Generated token": [
+        only_ours(r"env\[RAY_AUTH_TOKEN\]|envFrom\[\d+\]\.secretRef"),
+        only_ours(r"^Secret (\*|data\.RAY_AUTH_TOKEN)"),
+    ],
     "Authentication mode": [only_ours(r"env\[RAY_AUTH_MODE\]")],
     "Waiting for the head": [
         only_peers(r"initContainers\[wait-gcs-ready\]"),

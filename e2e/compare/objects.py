@@ -85,6 +85,8 @@ def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
             yield from _leaves(item, f"{path}.{name}" if path else name)
     elif isinstance(value, list) and all(isinstance(item, dict) for item in value):
         labels = [item.get("name", i) if key in _NAMED else i for i, item in enumerate(value)]
+        if key == "envFrom":  # The last source wins, so they are counted from the end.
+            labels.reverse()
         if key == "containers":
             labels[0] = "first"  # Ray's, whatever it is called.
         for label, item in dict(zip(labels, value, strict=True)).items():

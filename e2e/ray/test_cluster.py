@@ -28,6 +28,8 @@ def ask(kube, token="", method="GET", body=None):
 
 def test_a_manifest_silent_on_tokens_starts_protected_whatever_version_it_claims(kube, operator):
     manifest = ray_cluster(rayVersion="2.9.0")
+    head = manifest["spec"]["headGroupSpec"]["template"]["spec"]["containers"][0]
+    head["envFrom"] = [{"configMapRef": {"name": "settings", "optional": True}}]
     # The shell expands this, and the worker's probes then run inside its container.
     manifest["spec"]["workerGroupSpecs"][0]["rayStartParams"]["node-ip-address"] = "`hostname -i`"
     ray.start(kube, manifest)

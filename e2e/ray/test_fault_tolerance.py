@@ -1,5 +1,7 @@
 """A cluster's actors outlive its head, with the state in a real Redis or on a volume."""
 
+import shutil
+
 import pytest
 
 from e2e.harness import ray
@@ -98,6 +100,7 @@ def storage_class(kube):
     )
     yield name
     kube.delete("persistentvolume", name)
+    shutil.rmtree(spec["hostPath"]["path"], ignore_errors=True)  # The built-in node shares /tmp.
 
 
 def test_embedded_storage_outlives_the_heads_pod(kube, storage_class):

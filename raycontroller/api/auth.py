@@ -31,13 +31,19 @@ class Credentials:
     env: list[Json] = field(default_factory=list)
     mounts: list[Json] = field(default_factory=list)
     volumes: list[Json] = field(default_factory=list)
+    fallback: Json | None = None
+    """The same as `env`, as an `envFrom` source, if a container's own sources may overrule it."""
 
     def give(self, pod_spec: Json, container: Json) -> None:
         """Adds them to a container of that Pod. Whatever the container sets itself stays."""
         own = set(env_of(container))
         if own & {TOKEN, TOKEN_PATH}:
             own |= {TOKEN, TOKEN_PATH}
-        if env := [entry for entry in self.env if entry["name"] not in own]:
+        env = [entry for entry in self.env if entry["name"] not in own]
+        if env and self.fallback and container.get("envFrom"):
+            # Those may hold a token, unseen. `env` would beat it, but an earlier source loses.
+            container["envFrom"] = [self.fallback, *container["envFrom"]]
+        elif env:
             container["env"] = [*container.get("env", ()), *env]
         _add_missing(container, "volumeMounts", self.mounts, "mountPath")
         _add_missing(pod_spec, "volumes", self.volumes, "name")
@@ -52,6 +58,11 @@ def wants_secret(spec: RayClusterSpec, settings: Settings) -> bool:
     return is_silent(spec, settings)
 
 
+def secret_data(token: str) -> dict[str, str]:
+    """The generated Secret's entries: the key that clients read, and one for `envFrom`."""
+    return dict.fromkeys((names.TOKEN_KEY, TOKEN), token)
+
+
 def is_silent(spec: RayClusterSpec, settings: Settings) -> bool:
     """Whether nothing is said about authentication. Only such a cluster may lack its Secret."""
     return spec.auth_options is None and not _head_variables(spec, settings)
@@ -63,15 +74,15 @@ def for_node(cluster: RayCluster, settings: Settings, *, token: bool) -> Credent
     `token` is False for a silent cluster that already runs without a generated token. Its new
     Pods then get nothing, exactly like those that they join.
     """
-    if not token and is_silent(cluster.spec, settings):
-        return Credentials()
+    if is_silent(cluster.spec, settings):
+        return _unasked_token(cluster) if token else Credentials()
     return _credentials(cluster, settings)
 
 
 def for_client(cluster: RayCluster, settings: Settings) -> Credentials:
     """For a container in another Pod, which starts whether or not a silent cluster has a token."""
     if is_silent(cluster.spec, settings):
-        return Credentials([_token_variable(cluster, optional=True)])
+        return _unasked_token(cluster, optional=True)
     return _credentials(cluster, settings)
 
 
@@ -80,7 +91,7 @@ def _credentials(cluster: RayCluster, settings: Settings) -> Credentials:
     given = _head_variables(cluster.spec, settings)
     options = cluster.spec.auth_options
     if options is None:
-        implied = Credentials([] if given else [_token_variable(cluster)])
+        implied = Credentials()
     elif options.mode == "disabled":
         implied = Credentials([{"name": MODE, "value": "disabled"}])
     elif options.enable_k8s_token_auth:
@@ -100,6 +111,11 @@ def _head_variables(spec: RayClusterSpec, settings: Settings) -> dict[str, Json]
     own = ray_container(spec.head_group_spec.template).get("env", ())
     entries = (*settings.default_container_envs, *own)
     return {entry["name"]: entry for entry in entries if entry["name"] in _VARIABLES}
+
+
+def _unasked_token(cluster: RayCluster, **reference: bool) -> Credentials:
+    secret = {"name": names.token_secret(cluster.metadata.name, cluster.spec), **reference}
+    return Credentials([_token_variable(cluster, **reference)], fallback={"secretRef": secret})
 
 
 def _token_variable(cluster: RayCluster, **reference: bool) -> Json:

@@ -65,7 +65,7 @@ def _plan(subject: Subject, found: Token, now: datetime) -> Part:
         return Part(blockers=[blocker], holds_pods=True) if blocker else Part()
     name = names.token_secret(cluster.metadata.name, cluster.spec)
     body = owned.manifest(SECRET, cluster, name, {labels.CLUSTER: cluster.metadata.name})
-    body["data"] = {names.TOKEN_KEY: b64encode(b64encode(found.fresh)).decode()}
+    body["data"] = auth.secret_data(b64encode(b64encode(found.fresh)).decode())
     step = Create(SECRET, body, reuse=True, why=f"Created Secret {name}")
     if subject.pods.head.running:
         why = f"{step.why} with a new token. If the running Pods have another, delete them"

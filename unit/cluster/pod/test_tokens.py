@@ -51,6 +51,13 @@ def test_every_container_authenticates_alike_on_any_version(version, options, ge
     assert [auth_env(each) for each in containers] == [expected] * 5
 
 
+def test_a_token_that_may_come_by_env_from_is_not_overridden():
+    own = {"secretRef": {"name": "mine"}}
+    container = ray(head(ray={"envFrom": [own]}))
+    assert (auth_env(container), container["envFrom"]) == ({}, [{"secretRef": {"name": "c"}}, own])
+    assert auth.secret_data("t") == {"auth_token": "t", "RAY_AUTH_TOKEN": "t"}
+
+
 def test_a_cluster_adopted_without_a_token_gets_pods_without_one():
     assert auth_env(ray(head(token=False))) == auth_env(ray(worker(token=False))) == {}
 
