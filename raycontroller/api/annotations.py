@@ -117,6 +117,22 @@ DRAIN_TIMEOUT = duration(
 
 # RayJob
 
+START_WHEN = choice(
+    "start-when",
+    ("all-ready", "min-replicas"),
+    default="all-ready",
+    kinds=("RayJob", "RayCronJob"),
+    doc="Submit the job once every desired worker is ready, or once each group has `minReplicas`.",
+)
+RETRY_ON = choice(
+    "retry-on",
+    ("new-cluster", "same-cluster"),
+    default="new-cluster",
+    kinds=("RayJob", "RayCronJob"),
+    doc="Where a job that Ray reports as failed is tried again. A cluster that is not ready, or "
+    "that has a sidecar submitter, is replaced either way.",
+)
+
 # RayService
 
 RESTORE_LAST_GOOD_CONFIG = flag(

@@ -46,6 +46,10 @@ class Dashboards:
 
     async def perform(self, call: Call) -> None:
         assert isinstance(call, RayCall)
+        if required := call.requires():
+            query, expected = required
+            if await self.ask(query) != expected:
+                raise NotSent("Ray has been restarted since it was last asked")
         call.read(await self._send(call.endpoint, call.ask()))
 
     async def _send(self, endpoint: Endpoint, ask: Ask) -> Reply:

@@ -78,5 +78,9 @@ class RayCall(Call, ABC):
     @abstractmethod
     def ask(self) -> Ask: ...
 
+    def requires(self) -> tuple[RayQuery[Any], object] | None:
+        """A question that is put just before the call, and the answer without which it is off."""
+        return None
+
     def read(self, reply: Reply) -> None:
         reply.require_success()

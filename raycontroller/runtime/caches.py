@@ -71,9 +71,7 @@ def why_unavailable(informer: Informer[Any]) -> str:
         case NotFound():
             return f"the server does not serve {resource} ({resource.api_version}); install its CRD"
         case Forbidden():
-            return (
-                f"not allowed to list and watch {resource} in {where}; grant that permission"
-            )
+            return f"not allowed to list and watch {resource} in {where}; grant that permission"
         case Unauthorized():
             return "the API server rejected our credentials; renew them"
         case error:

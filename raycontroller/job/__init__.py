@@ -1,0 +1,1 @@
+"""The RayJob reconciler. Start at `machine`, which holds every state and transition."""

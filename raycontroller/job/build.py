@@ -1,0 +1,71 @@
+"""Builds a job's RayCluster and its head Service. The spec must be valid."""
+
+from raycontroller.api import labels
+from raycontroller.api.cluster import RayCluster
+from raycontroller.api.job import RayJob, SubmissionMode
+from raycontroller.api.settings import Settings
+from raycontroller.api.sources import RAY_CLUSTER, RAY_JOB
+from raycontroller.job import attempt, submitter
+from raycontroller.kube.objects import Document, Json
+from raycontroller.runtime.children import APPLIED, owner_reference
+
+MODE = "ray.io/job-submission-mode"
+
+_KEEP_HEAD_DOWN = "ray.io/disable-provisioned-head-restart"
+# What Kubernetes lets only one Service have.
+_EXCLUSIVE = ("clusterIP", "clusterIPs", "externalIPs", "healthCheckNodePort", "loadBalancerIP")
+
+
+def cluster(job: RayJob, settings: Settings) -> Json:
+    meta, spec = job.metadata, job.spec
+    assert spec.ray_cluster_spec
+    annotations = {k: v for k, v in meta.annotations.items() if k != attempt.BINDING}
+    body: Json = {
+        "apiVersion": RAY_CLUSTER.api_version,
+        "kind": RAY_CLUSTER.kind,
+        "metadata": {
+            "name": job.status.ray_cluster_name,
+            "namespace": meta.namespace,
+            "labels": meta.labels
+            | labels.origin("RayJob", meta.name)
+            | {MODE: spec.submission_mode},
+            "annotations": annotations,
+            "ownerReferences": [owner_reference(RAY_JOB, meta)],
+        },
+        "spec": spec.ray_cluster_spec.dump(),
+    }
+    if spec.submission_mode == SubmissionMode.SIDECAR:
+        head = body["spec"]["headGroupSpec"]["template"]["spec"]
+        submitter.add_sidecar(head, job, RayCluster.model_validate(body), settings)
+        annotations[_KEEP_HEAD_DOWN] = "true"
+    return body
+
+
+def service_name(job: RayJob) -> str:
+    return f"{job.metadata.name}-head-svc"
+
+
+def service(job: RayJob, original: Document) -> Json:
+    """The cluster's head Service, under a name that outlasts attempts."""
+    meta, given = job.metadata, original.part("spec")
+    spec = {name: value for name, value in given.items() if name not in _EXCLUSIVE}
+    spec["ports"] = [
+        {name: value for name, value in port.items() if name != "nodePort"}
+        for port in given.get("ports", ())
+    ]
+    if given.get("clusterIP") == "None":
+        spec["clusterIP"] = "None"
+    identity = {labels.NODE_TYPE: labels.HEAD, labels.IDENTIFIER: f"{meta.name}-head"}
+    return {
+        "apiVersion": "v1",
+        "kind": "Service",
+        "metadata": {
+            "name": service_name(job),
+            "namespace": meta.namespace,
+            "labels": labels.origin("RayJob", meta.name) | identity,
+            # They may be what keeps a load balancer private.
+            "annotations": {k: v for k, v in original.metadata.annotations.items() if k != APPLIED},
+            "ownerReferences": [owner_reference(RAY_JOB, meta)],
+        },
+        "spec": spec,
+    }

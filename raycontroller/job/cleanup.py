@@ -1,0 +1,216 @@
+"""Frees what an attempt holds: between attempts, after the last one, and on deletion."""
+
+import dataclasses
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from raycontroller.api.cluster import RayCluster
+from raycontroller.api.job import JobDeploymentStatus as State
+from raycontroller.api.job import JobStatus, RayJob
+from raycontroller.api.settings import Settings
+from raycontroller.api.sources import RAY_CLUSTER, RAY_JOB
+from raycontroller.dashboard.jobs import StopJob
+from raycontroller.job import attempt
+from raycontroller.job.observed import Seen
+from raycontroller.job.status import ENDINGS, FINISHED, Move, has_verdict
+from raycontroller.kube.resources import JOB
+from raycontroller.runtime.children import finalizer
+from raycontroller.runtime.plan import Delete, Patch, Poll, Step, Target
+
+FINALIZER = "ray.io/rayjob-finalizer"
+
+CALL_PAUSE = timedelta(seconds=3)
+"""Between calls to Ray for one attempt. It is as long as Ray gives a driver to exit."""
+LAST_WORDS = timedelta(seconds=15)
+"""What a submitter gets to print the end of a failed attempt's log. It needs under a second."""
+DELETION_PATIENCE = timedelta(seconds=30)
+"""How long a deletion waits to see its job stopped on a cluster that will stay."""
+STOP_POLL_SECONDS = 0.5
+
+_ENDED = "raycontroller/ended"
+_RECHECK = timedelta(seconds=2)  # For what only the API server showed, which no watch will report.
+_DELETION_FIELDS = ("deletionStrategy", "shutdownAfterJobFinishes", "ttlSecondsAfterFinished")
+
+
+def independent(step: Step) -> Step:
+    return dataclasses.replace(step, independent=True)
+
+
+def fault_tolerant(cluster: RayCluster) -> bool:
+    annotated = cluster.metadata.annotations.get("ray.io/ft-enabled", "").lower() == "true"
+    return annotated or cluster.spec.gcs_fault_tolerance_options is not None
+
+
+def delete_submitter(seen: Seen) -> list[Step]:
+    """In the foreground, so that once the Job has gone, so have its Pods."""
+    if seen.submitter is None or seen.submitter.metadata.terminating:
+        return []
+    meta = seen.submitter.metadata
+    why, noun = f"Deleted submitter Job {meta.name}", "RayJobSubmitter"
+    return [
+        Delete(JOB, meta, True, why=why, event=f"Deleted{noun}", failure=f"FailedToDelete{noun}")
+    ]
+
+
+def strays(job: RayJob, seen: Seen) -> list[Step]:
+    """Deletes clusters of earlier attempts, whose creation landed after those were over."""
+    current = job.status.ray_cluster_name
+    return [_delete(c) for c in seen.owned_clusters if c.name != current and not c.terminating]
+
+
+def leftovers(seen: Seen) -> list[Step]:
+    clusters = [_delete(cluster) for cluster in seen.owned_clusters if not cluster.terminating]
+    return [*clusters, *delete_submitter(seen)]
+
+
+def tear_down(seen: Seen, now: datetime, *, keep_cluster: bool = False) -> Move | None:
+    """None once no Pod of the attempt is left."""
+    steps = delete_submitter(seen) if keep_cluster else leftovers(seen)
+    if seen.submitter or (not keep_cluster and (seen.owned_clusters or seen.pods)):
+        return Move(stages=[steps], wake_at=[now + _RECHECK])
+    return None
+
+
+def wait_for_last_words(job: RayJob, seen: Seen, now: datetime) -> Move | None:
+    """Before a retry: the end of the log is what says why the attempt failed."""
+    ended = job.status.ray_job_info.end_time
+    if ended and seen.endpoint and not seen.submitter_ended and abs(now - ended) < LAST_WORDS:
+        return Move(wake_at=[ended + LAST_WORDS])
+    return None
+
+
+def after_the_end(job: RayJob, seen: Seen, now: datetime, settings: Settings) -> Move:
+    status = job.status
+    ended = status.end_time or status.start_time or now
+    move = Move(stages=[strays(job, seen)])
+    if seen.binding and not has_verdict(status):
+        give_up = ended + timedelta(seconds=settings.job_status_check_timeout_seconds)
+        stopping = _stop(job, seen, seen.binding, now) if now < give_up else None
+        closed = Move(stages=[[attempt.record(job, None, "Ray has nothing left to stop")]])
+        move += stopping + Move(wake_at=[give_up]) if stopping else closed
+    if not seen.submitter_ended:
+        if (until := ended + _log_patience(job, seen, settings)) > now:
+            return move + Move(wake_at=[until])
+        if not has_verdict(status) or seen.cluster is None:
+            move += Move(stages=[_end_submitter(seen)])
+    # First, as it must not wait for a dashboard that hangs.
+    return _apply_policy(job, seen, ended, now, settings) + move
+
+
+def finalize(job: RayJob, seen: Seen, now: datetime) -> Move:
+    meta, status = job.metadata, job.status
+    assert meta.deletion_timestamp
+    release = finalizer(RAY_JOB, meta, FINALIZER, wanted=False)
+    over = has_verdict(status) or (status.job_deployment_status in FINISHED and not seen.binding)
+    if not release or over or not status.job_id or seen.endpoint is None:
+        return Move(stages=[release])
+    if not seen.selected:  # The cluster goes with the job, so the answer does not matter.
+        return Move(stages=[[_stop_call(job, seen), *release]])
+    give_up = meta.deletion_timestamp + DELETION_PATIENCE
+    binding = seen.binding or attempt.Binding(attempt.key(job), now, spent=True)
+    stopping = _stop(job, seen, binding, now) if now < give_up else None
+    if stopping is None:
+        return Move(stages=[release])
+    return Move(stages=[delete_submitter(seen)], wake_at=[give_up]) + stopping
+
+
+def _stop(job: RayJob, seen: Seen, binding: attempt.Binding, now: datetime) -> Move | None:
+    """None once Ray is not running the job, and nobody is left who could submit it."""
+    if seen.endpoint is None:
+        return Move() if seen.cluster and fault_tolerant(seen.cluster) else None
+    answer = seen.job
+    asking = Move(polls=[Poll(seen.job_query(job), STOP_POLL_SECONDS)])
+    if answer is None or answer.error:
+        return asking
+    if answer.value is None:
+        return None if seen.submitter_ended else asking
+    if answer.value.status in ENDINGS:
+        return None
+    if binding.called_at and now < binding.called_at + CALL_PAUSE:
+        return asking + Move(wake_at=[binding.called_at + CALL_PAUSE])
+    noted = attempt.record(job, replace(binding, called_at=now), "Noted the request to stop")
+    return asking + Move(stages=[[noted], [_stop_call(job, seen)]])
+
+
+def _stop_call(job: RayJob, seen: Seen) -> Step:
+    job_id = job.status.job_id
+    assert seen.endpoint
+    assert job_id
+    why = f"Asked Ray to stop job {job_id}"
+    return StopJob(seen.endpoint, job_id, why=why, failure="FailedToStopRayJob", independent=True)
+
+
+def _log_patience(job: RayJob, seen: Seen, settings: Settings) -> timedelta:
+    """How long after the end a submitter may still be printing the log."""
+    if seen.endpoint is None:
+        return timedelta()
+    if has_verdict(job.status):
+        return timedelta(seconds=settings.job_transition_grace_seconds)
+    being_stopped = job.status.job_status in (JobStatus.PENDING, JobStatus.RUNNING)
+    return LAST_WORDS if being_stopped else timedelta()
+
+
+def _end_submitter(seen: Seen) -> list[Step]:
+    """It would wait for ever. A deadline ends it, and keeps the Job and its finished Pods."""
+    meta = seen.submitter.metadata if seen.submitter else None
+    if meta is None or meta.terminating or _ENDED in meta.annotations:
+        return []
+    patch = {"metadata": {"annotations": {_ENDED: "true"}}, "spec": {"activeDeadlineSeconds": 1}}
+    why = f"Ended submitter Job {meta.name}"
+    return [Patch(JOB, meta, patch, guarded=False, why=why, independent=True)]
+
+
+def _apply_policy(
+    job: RayJob, seen: Seen, ended: datetime, now: datetime, settings: Settings
+) -> Move:
+    if seen.spoils(*_DELETION_FIELDS):
+        return Move()
+    due = {
+        (policy, ended + timedelta(seconds=seconds))
+        for policy, seconds in _policies(job, seen, settings)
+    }
+    now_due = {policy for policy, time in due if time <= now}
+    cluster = None if seen.selected else seen.cluster
+    steps: list[Step] = []
+    if "DeleteSelf" in now_due:
+        return Move(stages=[[Delete(RAY_JOB, job.metadata, why="Deleted the finished RayJob")]])
+    if cluster and not cluster.metadata.deletion_timestamp:
+        if "DeleteCluster" in now_due:
+            steps = [_delete(cluster.metadata)]
+        elif "DeleteWorkers" in now_due:
+            steps = _suspend_workers(cluster)
+    return Move(stages=[steps], wake_at=[time for _, time in due])
+
+
+def _policies(job: RayJob, seen: Seen, settings: Settings) -> list[tuple[str | None, int]]:
+    """Each policy that this ending calls for, with its delay in seconds."""
+    spec, strategy = job.spec, job.spec.deletion_strategy
+    completed = job.status.job_deployment_status == State.COMPLETE
+    if strategy and strategy.deletion_rules:
+        return [
+            (rule.policy, rule.condition.ttl_seconds)
+            for rule in strategy.deletion_rules
+            if (rule.condition.job_status == JobStatus.SUCCEEDED) == completed
+        ]
+    if strategy:
+        chosen = strategy.on_success if completed else strategy.on_failure
+        return [(chosen.policy if chosen else None, spec.ttl_seconds_after_finished)]
+    if spec.shutdown_after_job_finishes and not seen.selected:
+        policy = "DeleteSelf" if settings.delete_job_after_finish else "DeleteCluster"
+        return [(policy, spec.ttl_seconds_after_finished)]
+    return []
+
+
+def _suspend_workers(cluster: RayCluster) -> list[Step]:
+    groups = cluster.spec.worker_group_specs
+    if all(group.suspend for group in groups):
+        return []
+    patch = {"spec": {"workerGroupSpecs": [group.dump() | {"suspend": True} for group in groups]}}
+    why = f"Suspended the workers of RayCluster {cluster.metadata.name}"
+    return [Patch(RAY_CLUSTER, cluster.metadata, patch, why=why, event="UpdatedRayCluster")]
+
+
+def _delete(cluster: Target) -> Step:
+    why = f"Deleted RayCluster {cluster.name}"
+    return Delete(RAY_CLUSTER, cluster, why=why, event="DeletedRayCluster")
