@@ -5,7 +5,7 @@ while a Pod that had it still exists. A single worker's index is reused at once.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count, islice
 
 from raycontroller.api.cluster import WorkerGroupSpec
@@ -25,8 +25,13 @@ class Replica:
     hosts: int = 1
     """How many it should have."""
     name: str = ""
-    is_leaving: bool = False
-    """Whether some of its hosts are terminating."""
+    has_terminating: bool = False
+    twins: list[Pod] = field(default_factory=list)
+    """Second Pods for a host, not among `pods`: a create that was given up on landed after all."""
+
+    @property
+    def is_leaving(self) -> bool:
+        return self.has_terminating and bool(self.missing_hosts)
 
     @property
     def index(self) -> int | None:
@@ -60,16 +65,20 @@ class Replica:
 
 
 def of(group: WorkerGroupSpec, members: Members) -> list[Replica]:
-    """Multi-host replicas come oldest first."""
+    """Multi-host replicas that work come first, then the oldest."""
     pods = [*members.alive, *members.dead]
     if _hosts(group, members) == 1:
         return [Replica([pod]) for pod in pods]
     leaving = {pod.metadata.labels.get(marks.REPLICA_NAME) for pod in members.terminating}
     found: dict[str, Replica] = {}
-    for pod in sorted(pods, key=age_order):
+    taken: set[tuple[str, int | None]] = set()
+    for pod in sorted(pods, key=lambda pod: (not pod.ready, age_order(pod))):
         name = pod.metadata.labels.get(marks.REPLICA_NAME, "")
-        replica = Replica([], group.num_of_hosts, name, name in leaving)
-        found.setdefault(name or pod.metadata.name, replica).pods.append(pod)
+        key = name or pod.metadata.name
+        replica = found.setdefault(key, Replica([], group.num_of_hosts, name, name in leaving))
+        place = (key, _number(pod, marks.HOST_INDEX))
+        (replica.twins if place in taken else replica.pods).append(pod)
+        taken.add(place)
     return list(found.values())
 
 

@@ -18,6 +18,8 @@ from raycontroller.cluster.replicas import Replica
 STEPS_PER_PLAN = 1000
 """Creations, and likewise single deletions: seconds of work. The next pass plans the rest."""
 
+_DOUBLED = "another has the same index"
+
 
 def plan(subject: Subject, now: datetime, entropy: bytes) -> tuple[Part, list[Vacancies]]:
     part = Part()
@@ -86,6 +88,7 @@ def _thin(
     indexes: set[int | None] = set()
     for replica in replicas.of(group, members):
         names = [pod.metadata.name for pod in replica.pods]
+        part.upkeep += (removal.delete(pod, _DOUBLED) for pod in replica.twins)
         corpse = next((dead[name] for name in names if name in dead), None)
         if not named.isdisjoint(names):
             doomed.append((replica, "workersToDelete asks for it"))
@@ -93,11 +96,12 @@ def _thin(
             part.wake_after_seconds = wait
             kept.append(replica)
         elif corpse:
-            doomed.append((replica, blockers.cause_of_end(corpse).message))
+            whose = f"host {corpse.metadata.name} ended: " if replica.hosts > 1 else ""
+            doomed.append((replica, whose + blockers.cause_of_end(corpse).message))
         elif replica.is_broken(refused=refused):
-            doomed.append((replica, "its replica does not have each of its hosts once"))
+            doomed.append((replica, "its replica is not whole"))
         elif replica.hosts > 1 and replica.index in indexes:
-            doomed.append((replica, "an older replica has the same index"))
+            doomed.append((replica, _DOUBLED))
         else:
             kept.append(replica)
             if replica.index is not None:
@@ -108,10 +112,13 @@ def _thin(
         subject.settings.random_pod_delete or not subject.cluster.spec.enable_in_tree_autoscaling
     )
     wanted = replicas.wanted(group, members)
-    if may_choose and len(kept) > wanted:
+    if len(kept) > wanted:
         kept.sort(key=_dispensability)
-        doomed += ((each, "the group has more than it wants") for each in reversed(kept[wanted:]))
-        del kept[wanted:]
+        if may_choose:
+            doomed += ((each, "the group has more than it wants") for each in kept[wanted:][::-1])
+            del kept[wanted:]
+        else:
+            doomed += ((each, _DOUBLED) for each in _unready_twins(kept)[: len(kept) - wanted])
     for replica in _doubles(kept)[: len(kept) - wanted] if len(kept) > wanted else ():
         doomed.append((replica, "it was created twice"))
         kept.remove(replica)
@@ -132,6 +139,18 @@ def _doubles(kept: Sequence[Replica]) -> list[Replica]:
         if first.setdefault(replica.index, replica) is not replica
         and replica.index is not None
         and not replica.pods[0].ready
+    ]
+
+
+def _unready_twins(best_first: Sequence[Replica]) -> list[Replica]:
+    """Our own surplus, from creates that landed late. Nobody asked for them, and they idle."""
+    holders = {replica.index: replica for replica in reversed(best_first)}
+    return [
+        replica
+        for replica in best_first
+        if replica.index is not None
+        and holders[replica.index] is not replica
+        and not replica.is_ready
     ]
 
 

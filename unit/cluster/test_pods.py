@@ -134,21 +134,41 @@ async def test_a_refused_service_does_not_keep_pods_from_being_created(site):
     assert "state" not in site.cluster.status
 
 
-async def test_a_create_that_lands_late_cannot_double_the_head(site):
+async def start_losing_a_create(site, mark, **fields):
+    """The first create of a Pod that has `mark` times out. Returns a function that lands it."""
     await asyncio.sleep(1)
     connection, late = site.world.connection, []
 
-    async def lose_the_first_head(request, forward):
-        if request.method == "POST" and request.path.endswith("/pods") and not late:
+    async def lose(request, forward):
+        if request.path.endswith("/pods") and mark in (request.body or b"") and not late:
             late.append(request)
             raise Unreachable("timed out")
         return await forward(request)
 
-    connection.intercept = lose_the_first_head
-    await site.start()
-    reply = connection.handle(late[0])
-    assert reply.status == 409
-    assert site.head()
+    connection.intercept = lose
+    await site.start(**fields)
+    return lambda: connection.handle(late[0]).status
+
+
+async def test_a_create_that_lands_late_cannot_double_the_head(site):
+    land = await start_losing_a_create(site, b'"ray.io/node-type":"head"')
+    assert land() == 409
+
+
+@pytest.mark.parametrize(
+    ("mark", "fields"),
+    [
+        (f'"{INDEX}":"1"', {"workers": 2}),
+        (f'"{INDEX}":"1"', {"workers": 2, "enableInTreeAutoscaling": True}),
+        (f'"{HOST}":"1"', {"workerGroupSpecs": [worker_group("tpu", 1, numOfHosts=2)]}),
+    ],
+)
+async def test_a_worker_that_lands_late_goes_and_the_working_ones_stay(site, mark, fields):
+    land = await start_losing_a_create(site, mark.encode(), **fields)
+    working = site.names()
+    assert land() == 201
+    await site.settle()
+    assert site.names() == working
 
 
 async def test_the_head_of_an_earlier_cluster_blocks_every_pod_until_it_has_gone(site):

@@ -140,7 +140,7 @@ def _continue(subject: Subject, drain: Drain, now: datetime, part: Part) -> None
     pods, query, answer = drain.replica.pods, drain.query, drain.answer
     since, status = _marked_at(drain.replica), answer.value if answer else None
     if status == "SUCCEEDED" or all(map(_holds_no_work, pods)):
-        part.upkeep += (removal.delete(pod, f"{_BECAUSE}, and it was drained") for pod in pods)
+        part.upkeep += (removal.delete(pod, f"{_BECAUSE}, and its drain is over") for pod in pods)
         return
     if query:
         part.polls.append(Poll(query, POLL_SECONDS))
