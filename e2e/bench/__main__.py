@@ -67,13 +67,13 @@ def run(
     for measurement in (MEASUREMENTS[name] for name in names or MEASUREMENTS):
         saved: set[Contender] = set(wanted) if append else set()
         with ExitStack() as cleanup:
-            series = Series(peer, scale, cleanup)
+            series = Series(peer, scale if measurement.has_size else 1, cleanup)
             for number in range(1, runs + 1):
                 for contender in (each for each in measurement.contenders if each in wanted):
                     if values := _attempt(measurement, series, contender, number):
                         first = contender not in saved
                         results.save(
-                            directory, measurement, scale, contender, values, replace=first
+                            directory, measurement, series.scale, contender, values, replace=first
                         )
                         saved.add(contender)
                     else:

@@ -49,6 +49,7 @@ class Measurement:
     contenders: tuple[Contender, ...]
     figures: Mapping[str, Figure]
     run: Callable[["Trial"], Values]
+    has_size: bool = False  # Whether `--scale` changes the work.
 
 
 @dataclass

@@ -28,4 +28,5 @@ MEASUREMENT = Measurement(
     ("ours", "peer", "tuned"),
     {"seconds": Figure("A small cluster during a 2,000-Pod scale-up: apply to its Pods", "s")},
     run,
+    has_size=True,
 )

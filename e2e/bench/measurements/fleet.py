@@ -56,4 +56,5 @@ MEASUREMENT = Measurement(
         "writes_at_rest": Figure(f"API writes in {_REST_SECONDS} s at rest afterwards", ""),
     },
     run,
+    has_size=True,
 )

@@ -55,4 +55,5 @@ MEASUREMENT = Measurement(
         "per_pod": Figure("The difference, for each Pod", "KiB"),
     },
     run,
+    has_size=True,
 )

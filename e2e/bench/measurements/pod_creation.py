@@ -76,4 +76,5 @@ MEASUREMENT = Measurement(
         "delayed": Figure("The same, 20 ms from the API server", "s"),
     },
     run,
+    has_size=True,
 )

@@ -75,4 +75,5 @@ MEASUREMENT = Measurement(
     ("ours", "peer", "tuned"),
     {"p99": Figure("500 running jobs, 50 hung dashboards: Ray's verdict to status, p99", "s")},
     run,
+    has_size=True,
 )
