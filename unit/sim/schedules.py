@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import ndiff
 from functools import cache
 
@@ -95,12 +95,16 @@ def run_life_cycle(name: str, faults: Sequence[Fault], seed: int = 0) -> Result:
     return result
 
 
-def single_faults(name: str, kind: Kind) -> list[Fault]:
-    """That fault at each write of the life cycle; for a watch's fault, on each kind in turn."""
-    usual = undisturbed(name)
-    plurals = [""] if kind in WRITE_FAULTS else usual.watched
-    writes = range(1, usual.writes + 1)
-    return [Fault(kind, write, plural=plural) for write in writes for plural in plurals]
+def single_faults(name: str) -> list[Fault]:
+    """Each fault that can befall a write, at each write of the life cycle."""
+    writes = range(1, undisturbed(name).writes + 1)
+    return [Fault(kind, write) for kind in WRITE_FAULTS for write in writes]
+
+
+def recurring(name: str, fault: Fault, every: int) -> list[Fault]:
+    """The fault again and again, from its write to the end of the life cycle."""
+    last = 2 * undisturbed(name).writes  # Faults cause more writes.
+    return [replace(fault, write=write) for write in range(fault.write, last, every)]
 
 
 def random_faults(chance: random.Random, writes: int, plurals: Sequence[str]) -> list[Fault]:
@@ -132,11 +136,13 @@ def subject_of(number: int) -> str:
 
 
 def run_numbered(number: int) -> Result:
-    """Everything about the schedule follows from its number."""
+    """Everything follows from the number. Multiples of five go through all single faults first."""
     name, chance = subject_of(number), random.Random(number)
     if name == ODD:
         return run_odd_object(chance)
     if name in WALKS:
         return run_walk(name, chance)
-    usual = undisturbed(name)
+    usual, singles, turn = undisturbed(name), single_faults(name), number // 5 // len(LIFE_CYCLES)
+    if number % 5 == 0 and turn < len(singles):
+        return run_life_cycle(name, [singles[turn]])
     return run_life_cycle(name, random_faults(chance, usual.writes, usual.watched), number)

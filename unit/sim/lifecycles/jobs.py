@@ -5,7 +5,7 @@ from raycontroller.api import labels
 from raycontroller.api.sources import RAY_CLUSTER, RAY_JOB
 from raycontroller.kube.resources import JOB, POD
 from unit.sim.invariants.jobs import FINISHED, state_of
-from unit.sim.lifecycles.script import HEADS, life_cycle, ready
+from unit.sim.lifecycles.script import HEADS, life_cycle, ready, replaced
 from unit.sim.standin import name_of
 from unit.sim.world import Handle, World
 
@@ -94,9 +94,9 @@ async def job_outlives_its_submitter(world: World) -> None:
     await running(world, job)
     submitters = await world.until(lambda: world.pods("job-name"))
     world.server.delete(POD, name_of(submitters[0]))
-    await world.until(lambda: world.pods("job-name"))
+    (second,) = await world.until(lambda: world.pods("job-name"))
     world.server.delete(JOB, job.name)
-    await world.until(lambda: not world.server.list(POD, "job-name"))
+    await replaced(world, second)
     world.ray.runs[0].move("SUCCEEDED")
     await ends(world, job, "Complete", runs=1)
 

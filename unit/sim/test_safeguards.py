@@ -1,0 +1,70 @@
+"""The simulation can fail: without any one of these safeguards, it reports the harm."""
+
+from itertools import count
+
+import pytest
+
+from e2e.harness.manifests import ray_job
+from raycontroller.association import AssociationOptions
+from raycontroller.cluster.factory import Factory
+from raycontroller.job import run as job_run
+from raycontroller.kube.resources import POD
+from raycontroller.runtime.ledger import Ledger
+from raycontroller.runtime.plan import DeleteAll
+from raycontroller.service import verdict
+from unit.sim.faults import Fault, Kind
+from unit.sim.invariants.jobs import FINISHED
+from unit.sim.lifecycles import LIFE_CYCLES
+from unit.sim.lifecycles.jobs import reaches
+from unit.sim.lifecycles.script import HEADS
+from unit.sim.schedules import Breach, run
+
+
+def breach(name, faults=()):
+    with pytest.raises(Breach) as caught:
+        run(LIFE_CYCLES[name], faults)
+    return str(caught.value)
+
+
+def test_without_reading_its_own_writes_it_creates_pods_twice(monkeypatch):
+    async def always_settled(self):
+        return True
+
+    monkeypatch.setattr(Ledger, "settle", always_settled)
+    lag = [Fault(Kind.LAG, 1, plural="pods")]
+    assert "one more than was asked for" in breach("cluster_scales", lag)
+
+
+def test_without_a_fixed_name_a_late_create_doubles_the_head(monkeypatch):
+    numbers = count()
+    monkeypatch.setattr(Factory, "_head_name", lambda self, metadata: f"head-{next(numbers)}")
+    assert "two heads" in breach("cluster_heals", [Fault(Kind.LATE, 3)])
+
+
+def test_without_the_owners_uid_a_bulk_delete_hits_a_stranger(monkeypatch):
+    def by_name_alone(self, pods, **words):
+        alive = [pod.metadata for pod in self.among(pods) if not pod.metadata.terminating]
+        return [DeleteAll(POD, self.selector, alive, **words)] if alive else []
+
+    monkeypatch.setattr(AssociationOptions, "delete", by_name_alone)
+    assert "stranger is not ours" in breach("cluster_among_strangers")
+
+
+def test_without_binding_an_attempt_to_its_head_it_runs_it_twice(monkeypatch):
+    async def head_restarts_before_the_job_is_seen(world):
+        job = world.apply(ray_job(entrypoint="sleep 20", submissionMode="HTTPMode"))
+        world.ray.on_run.append(lambda _: len(world.ray.runs) > 1 or kill_the_head(world))
+        await reaches(world, job, *FINISHED)
+
+    def kill_the_head(world):
+        world.kubelet.kill(world.pods(HEADS)[0])
+
+    run(head_restarts_before_the_job_is_seen)
+    monkeypatch.setattr(job_run, "loss", lambda job, seen: None)
+    with pytest.raises(Breach, match="submitted twice"):
+        run(head_restarts_before_the_job_is_seen)
+
+
+def test_without_waiting_for_the_new_cluster_it_sends_traffic_nowhere(monkeypatch):
+    monkeypatch.setattr(verdict, "of_cluster", lambda *args, **options: None)
+    assert "traffic moved to unready" in breach("service_upgrades")
