@@ -8,7 +8,7 @@ that what is serving is still looked after.
 from dataclasses import replace
 from datetime import datetime
 
-from raycontroller.api.annotations import RESTORE_LAST_GOOD_CONFIG, STOP_OLD_CLUSTER_AFTER
+from raycontroller.api.annotations import RESTORE_LAST_GOOD_CONFIG
 from raycontroller.api.meta import MANAGED_BY_OPERATOR
 from raycontroller.api.service import RayService, UpgradeType
 from raycontroller.api.settings import Settings
@@ -66,6 +66,8 @@ class _Pass:
         self.config = config.parse(service.spec.serve_config_v2 or "")
         self.strategy = strategy_of(service, settings)
         self.incremental = self.strategy == UpgradeType.INCREMENTAL
+        if self.problems:  # The strategy may be what is wrong, so go on as before.
+            self.incremental = service.status.active_service_status.target_capacity is not None
         self.roles = roles.as_recorded(service, seen)
         self.steps: list[Step] = []
         self.waits: list[float | None] = []
@@ -86,7 +88,10 @@ class _Pass:
         obstacle = self._obstacle(deliveries)
         if not self.problems:
             self._direct_traffic(ready=obstacle is None)
-            self._make_room(obstacle)
+        if obstacle and obstacle.reason == verdict.NO_ROOM and not self.incremental:
+            stopping_old, due_in = retirement.make_room(service, seen, self.roles, self.now)
+            self.steps += stopping_old
+            self.waits.append(due_in)
         for cluster in self.roles.clusters:
             self.steps += services.label_head(service, cluster)
         retiring, deadlines = retirement.retire(service, seen, self.roles, self.now)
@@ -189,7 +194,9 @@ class _Pass:
         if ready and self.incremental and not self.roles.active and pending and pending.endpoints:
             self._end_shift(self.roles.promoted())
         active, pending = self.roles.active, self.roles.pending
-        front = pending if ready and not self.incremental else active
+        # A serve Service cannot split, and must leave the old cluster before its last replica does.
+        all_moved = seen.serve_services and self.position.split.percent == gateway.ALL_TRAFFIC
+        front = pending if ready and (all_moved or not self.incremental) else active
         if front:
             self.steps += services.head(service, seen, front)
             if not self.incremental or seen.serve_services:
@@ -206,25 +213,9 @@ class _Pass:
         if active:
             self.steps += gateway.route(service, seen, active, pending, self.goal.split)
         elif pending and gateway.weight_of(seen, pending):  # The active one has gone midway.
-            self.steps += gateway.route(service, seen, None, pending, gateway.Split(100))
-
-    def _make_room(self, obstacle: Verdict | None) -> None:
-        active, pending = self.roles.active, self.roles.pending
-        patience = STOP_OLD_CLUSTER_AFTER.read(self.service.metadata.annotations)
-        if patience is None or self.incremental or not (active and pending):
-            return
-        only_these_two = len(self.seen.clusters) == len(self.roles.clusters)
-        if (
-            obstacle
-            and obstacle.reason == verdict.NO_ROOM
-            and only_these_two
-            and not pending.unheard
-        ):
-            age = self.now - (pending.metadata.creation_timestamp or self.now)
-            if age >= patience:
-                self.steps += retirement.delete(active, f"RayCluster {pending.name} needs its room")
-            else:
-                self.waits.append((patience - age).total_seconds())
+            self.steps += gateway.route(
+                service, seen, None, pending, gateway.Split(gateway.ALL_TRAFFIC)
+            )
 
     def _verdict(self, obstacle: Verdict | None, failures: list[Failure]) -> Verdict:
         seen, assigned = self.seen, self.roles
@@ -262,17 +253,12 @@ class _Pass:
         return len(seen.endpoints.union(*(each.endpoints for each in routed if self.incremental)))
 
     def _polls(self, judged: Verdict) -> list[Poll]:
+        shifting = self.incremental and self.roles.pending is not None
+        unsettled = judged.reason not in (verdict.UP_TO_DATE, *verdict.NEED_A_PERSON)
         found = []
         for cluster in self.roles.clusters:
-            shifting = self.incremental and self.roles.pending is not None
-            awaited = shifting or (
-                cluster is self.roles.target
-                and judged.reason not in (verdict.UP_TO_DATE, *verdict.NEED_A_PERSON)
-            )
-            stuck = judged.reason in verdict.NEED_A_PERSON
-            seconds, until = polling.pace(
-                self.service, cluster, awaited=awaited, stuck=stuck, now=self.now
-            )
+            awaited = unsettled and (shifting or cluster is self.roles.target)
+            seconds, until = polling.pace(self.service, cluster, self.now, awaited=awaited)
             self.waits.append(until)
             found += polling.polls(self.service, cluster, seconds)
         return found

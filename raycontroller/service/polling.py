@@ -19,7 +19,7 @@ EAGER_FOR_SECONDS = 120.0
 
 
 def pace(
-    service: RayService, cluster: Cluster, *, awaited: bool, stuck: bool, now: datetime
+    service: RayService, cluster: Cluster, now: datetime, *, awaited: bool
 ) -> tuple[float, float | None]:
     """Seconds between two questions, and seconds until that changes by itself."""
     if cluster.sending:  # It is asked afresh as soon as that ends, and has enough to do.
@@ -32,9 +32,10 @@ def pace(
     beginnings = (
         verdict.last_transition_time if verdict else now,
         ray.state.running.started_at if ray and ray.state.running else None,
+        cluster.errand.ended_at if cluster.errand else None,
     )
     left = EAGER_FOR_SECONDS - (now - max(filter(None, beginnings))).total_seconds()
-    return (PATIENT_SECONDS, None) if stuck or left <= 0 else (EAGER_SECONDS, left)
+    return (PATIENT_SECONDS, None) if left <= 0 else (EAGER_SECONDS, left)
 
 
 def polls(service: RayService, cluster: Cluster, every_seconds: float) -> list[Poll]:

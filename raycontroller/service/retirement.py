@@ -1,7 +1,11 @@
-"""Deletes the clusters that have no role, once their requests have had time to end."""
+"""Deletes the clusters that have no role, once their requests have had time to end.
+
+Only on the user's word is an active cluster deleted, to make room for its successor.
+"""
 
 from datetime import datetime, timedelta
 
+from raycontroller.api.annotations import STOP_OLD_CLUSTER_AFTER
 from raycontroller.api.service import RayService
 from raycontroller.api.sources import RAY_CLUSTER
 from raycontroller.runtime.plan import Delete, Patch, Step
@@ -40,6 +44,21 @@ def retire(
         else:
             waits.append((deadline - now).total_seconds())
     return steps, waits
+
+
+def make_room(
+    service: RayService, seen: Seen, roles: Roles, now: datetime
+) -> tuple[list[Step], float | None]:
+    """For a pending cluster that has none. Steps, or the seconds until there may be some."""
+    active, pending = roles.active, roles.pending
+    patience = STOP_OLD_CLUSTER_AFTER.read(service.metadata.annotations)
+    about_to_go = len(seen.clusters) > len(roles.clusters)
+    if patience is None or not (active and pending) or pending.unheard or about_to_go:
+        return [], None
+    left = (pending.metadata.creation_timestamp or now) + patience - now
+    if left > timedelta():
+        return [], left.total_seconds()
+    return delete(active, f"RayCluster {pending.name} needs its room"), None
 
 
 def delete(cluster: Cluster, cause: str) -> list[Step]:

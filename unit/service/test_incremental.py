@@ -16,6 +16,7 @@ from raycontroller.service.shift import Balance
 from unit.service.stage import serving, starting
 from unit.sim import clock
 from unit.sim.documents import dig
+from unit.sim.invariants.services import answers
 from unit.sim.world import OPERATOR
 
 in_virtual_time = pytest.mark.virtual_time
@@ -231,16 +232,25 @@ async def test_an_upgrade_taken_over_midway_goes_on_from_where_it_was():
 
 
 @in_virtual_time
-@pytest.mark.parametrize("field", ["stepSizePercent", "maxSurgePercent"])
-async def test_a_step_or_surge_of_zero_is_named_and_moves_nothing(field):
+@pytest.mark.parametrize(
+    ("path", "value"),
+    [
+        (f"{OPTIONS}.stepSizePercent", 0),
+        (f"{OPTIONS}.maxSurgePercent", 0),
+        ("upgradeStrategy.type", "Incremental"),
+    ],
+)
+async def test_a_bad_strategy_is_named_and_moves_nothing(path, value):
     async with serving(**incremental()) as s:
         s.upgrade()
         await s.until(lambda: weights(s) == [75, 25])
-        s.service.set(f"{OPTIONS}.{field}", 0)
-        assert field in await s.verdict("ValidationFailed")
+        sent = list(s.sent)
+        s.service.set(path, value)
+        assert path in await s.verdict("ValidationFailed")
         await s.settle()
+        assert s.sent == sent
         assert (weights(s), s.runs(), s.runs(s.pending)) == ([75, 25], ["one:app"], ["one:app"])
-        s.service.set(f"{OPTIONS}.{field}", 50)
+        s.service.edit(upgradeStrategy=incremental()["upgradeStrategy"])
         await s.verdict("UpToDate")
 
 
@@ -262,6 +272,8 @@ async def test_the_way_in_of_an_earlier_strategy_keeps_following_the_active_clus
         s.service.edit(upgradeStrategy=incremental()["upgradeStrategy"])
         await s.settle()
         assert len(s.sent) == 1
+        answered = set()
+        s.server.listeners.append(lambda _: answered.add(answers(s.world, s.selected())))
         for tag, strategy in (("2.61.0-b", {}), ("2.61.0-c", {"type": "NewCluster"})):
             old = s.active
             s.service.edit(upgradeStrategy=strategy)
@@ -269,3 +281,4 @@ async def test_the_way_in_of_an_earlier_strategy_keeps_following_the_active_clus
             await s.verdict("UpToDate")
             [backend] = backends(s.server.get(HTTP_ROUTE, "s-httproute"))
             assert s.selected() == s.selected(backend["name"]) == s.active != old
+        assert answered == {True}
