@@ -1,6 +1,6 @@
 """Names that one reconciler gives and another must be able to work out. They are KubeRay's."""
 
-from raycontroller.api.cluster import RayClusterSpec
+from raycontroller.api.cluster import RayCluster, RayClusterSpec
 
 TOKEN_KEY = "auth_token"
 """In a token's Secret."""
@@ -21,6 +21,11 @@ def clip63(name: str) -> str:
 def head_service(cluster_name: str, spec: RayClusterSpec) -> str:
     custom = spec.head_group_spec.head_service or {}
     return custom.get("metadata", {}).get("name") or f"{cluster_name}-head-svc"
+
+
+def head_host(cluster: RayCluster, domain: str) -> str:
+    meta = cluster.metadata
+    return f"{head_service(meta.name, cluster.spec)}.{meta.namespace}.svc.{domain}"
 
 
 def token_secret(cluster_name: str, spec: RayClusterSpec) -> str:

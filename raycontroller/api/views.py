@@ -66,6 +66,7 @@ class Named(View, frozen=True):
 class PodSpec(View, frozen=True):
     restart_policy: str = ""
     containers: tuple[Named, ...] = ()
+    init_containers: tuple[Named, ...] = ()
     scheduling_gates: tuple[Named, ...] = ()
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, ClassVar
 
+from raycontroller import scheduling
 from raycontroller.api import sources
 from raycontroller.api.cluster import RayCluster
 from raycontroller.api.meta import MANAGED_BY_OPERATOR
@@ -29,11 +30,15 @@ class ClusterReconciler:
 
     name: ClassVar[str] = "raycluster-controller"
     source: ClassVar[Source[Document]] = sources.RAY_CLUSTERS
-    reads: ClassVar[tuple[Source[Any], ...]] = (
-        sources.PODS,
-        sources.JOBS,
-        *(source for concern in concerns.ALL for source in concern.reads),
-    )
+
+    @property
+    def reads(self) -> tuple[Source[Any], ...]:
+        return (
+            sources.PODS,
+            sources.JOBS,
+            *(source for concern in concerns.ALL for source in concern.reads),
+            *scheduling.chosen(self.settings).sources,
+        )
 
     def parse(self, document: Document) -> RayCluster:
         return sources.parse(RayCluster, document)

@@ -6,8 +6,11 @@ from raycontroller.cluster.concern import Concern
 from raycontroller.cluster.concerns import (
     autoscaler,
     budget,
+    certificates,
+    gang,
     ingress,
     mounts,
+    network,
     redis,
     rolling,
     services,
@@ -18,6 +21,9 @@ from raycontroller.cluster.concerns import (
 ALL: tuple[Concern[Any], ...] = (
     redis.CONCERN,
     token.CONCERN,
+    network.CONCERN,
+    certificates.CONCERN,
+    gang.CONCERN,
     services.CONCERN,
     autoscaler.CONCERN,
     storage.CONCERN,

@@ -7,14 +7,17 @@ from raycontroller.api import labels
 from raycontroller.api.cluster import RayCluster
 from raycontroller.api.meta import Json
 from raycontroller.api.sources import RAY_CLUSTER
-from raycontroller.cluster.concern import Blocker, Weight
+from raycontroller.cluster.concern import Blocker, Part, Weight
 from raycontroller.kube.errors import Forbidden
 from raycontroller.kube.objects import Document, Meta, ObjectT, decode_document
 from raycontroller.kube.resources import Resource
 from raycontroller.kube.selectors import Selector
-from raycontroller.runtime.children import owner_reference
+from raycontroller.runtime.children import converge, owner_reference
 from raycontroller.runtime.reconciler import Reader
 from raycontroller.runtime.source import Source
+
+RECHECK_SECONDS = 10.0
+"""No watch tells us of an object that lacks our labels."""
 
 
 def source(resource: Resource) -> Source[Document]:
@@ -71,3 +74,24 @@ def foreign(resource: Resource, existing: Document | None, cluster: RayCluster) 
         f"{resource.kind} {existing.metadata.name} is not this cluster's, and is left as it is"
     )
     return [Blocker("NameTaken", message, Weight.NOTICE, event=f"FailedToCreate{resource.kind}")]
+
+
+def require(
+    resource: Resource, wanted: Json, existing: Document | None, cluster: RayCluster, part: Part
+) -> None:
+    """Keeps an object that protects the cluster. No Pod is created while it is not ours."""
+    uid = cluster.metadata.uid
+    if existing is None:
+        part.prerequisites += converge(resource, wanted, None, uid, quiet=True)
+        return
+    blocker = leaving(resource, existing.metadata, cluster)
+    if not blocker and existing.metadata.controller_uid != uid:
+        message = (
+            f"{resource.kind} {existing.metadata.name} is not this cluster's; delete or rename it"
+        )
+        blocker = Blocker("NameTaken", message, event=f"FailedToCreate{resource.kind}")
+    if blocker:
+        part.blockers.append(blocker)
+        part.holds_pods, part.wake_after_seconds = True, RECHECK_SECONDS
+    else:
+        part.upkeep += converge(resource, wanted, existing, uid)

@@ -1,6 +1,7 @@
 """The order in which a template becomes a Ray Pod. Each step lives in a module of its own."""
 
-from raycontroller.api import auth, hooks
+from raycontroller import scheduling
+from raycontroller.api import auth, hooks, labels
 from raycontroller.api.cluster import RayCluster, WorkerGroupSpec
 from raycontroller.api.meta import Json
 from raycontroller.api.settings import Settings
@@ -14,8 +15,10 @@ from raycontroller.cluster.pod import (
     metadata,
     probes,
     resources,
+    tls,
 )
 from raycontroller.cluster.pod.draft import Draft, extend
+from raycontroller.scheduling.gang import Gang
 
 _METRICS_PORT = {"name": "metrics", "containerPort": int(flags.METRICS_PORT)}
 
@@ -35,6 +38,7 @@ def _build(draft: Draft, token: bool) -> Json:
     added = command.add_init_container(draft)  # First: it copies only what the user wrote.
     fault_tolerance.add(draft)
     added += autoscaler.add(draft)
+    tls.add(draft, added)
     added += collector.add(draft)
     start = flags.ray_start(draft)
     environment.add(draft, start)
@@ -51,4 +55,6 @@ def _build(draft: Draft, token: bool) -> Json:
         settings.head_sidecar_containers if draft.is_head else settings.worker_sidecar_containers
     )
     extend(draft.spec, "containers", *configured)
-    return hooks.apply(settings.pod_hooks, draft.pod, draft.cluster)
+    group = draft.pod["metadata"]["labels"][labels.GROUP]
+    marks = scheduling.chosen(settings).marks(Gang.of(draft.cluster), group)
+    return hooks.apply(settings.pod_hooks, marks.on(draft.pod), draft.cluster)

@@ -49,9 +49,7 @@ class Draft:
 
     @property
     def head_host(self) -> str:
-        meta = self.cluster.metadata
-        service = names.head_service(meta.name, self.cluster.spec)
-        return f"{service}.{meta.namespace}.svc.{self.settings.cluster_domain}"
+        return names.head_host(self.cluster, self.settings.cluster_domain)
 
     @property
     def gcs_port(self) -> str:
@@ -62,7 +60,7 @@ class Draft:
     def shell(self) -> list[str]:
         return ["/bin/bash", "-cl" if self.settings.login_shell else "-c", "--"]
 
-    def mount(self, container: Json, name: str, path: str, source: Json, **options: str) -> None:
+    def mount(self, container: Json, name: str, path: str, source: Json, **options: object) -> None:
         """Mounts a volume unless the path is taken. A volume of that name is used as it is."""
         if any(mount["mountPath"] == path for mount in container.get("volumeMounts", ())):
             return
