@@ -1,6 +1,6 @@
 """Plays the reconcilers against objects in memory, to see what they would create.
 
-Nothing runs here, so it ends where the operator would wait for a Pod to start or Ray to answer.
+Pods are ready at once, but nothing runs, so it ends where the operator would wait for Ray.
 """
 
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,7 @@ from raycontroller.runtime.source import Source
 ROUNDS = 60
 """A cron job's tick, its job's name and its cluster take a few each; 1,000 Pods take one."""
 START = datetime(2000, 1, 1, tzinfo=UTC)
-"""Fixed, so that the same manifest renders the same way each time."""
+"""Fixed, so that a cron job's first job has the same name each time."""
 
 
 class Rehearsal:
@@ -93,6 +93,8 @@ class Rehearsal:
             "generation": 1,
             "creationTimestamp": format_time(self._now),
         }
+        if kind == "Pod":
+            item["status"] = _running(item)
         self._objects.setdefault(kind, {})[metadata["name"]] = item
         return item
 
@@ -125,6 +127,16 @@ class Rehearsal:
 
     async def fetch_all(self, source: Source[ObjectT], selector: Selector) -> list[ObjectT]:
         return self.select(source, selector)
+
+
+def _running(pod: Json) -> Json:
+    state = {"ready": True, "state": {"running": {}}}
+    return {
+        "phase": "Running",
+        "podIP": "192.0.2.1",
+        "conditions": [{"type": "Ready", "status": "True"}],
+        "containerStatuses": [{"name": each["name"]} | state for each in pod["spec"]["containers"]],
+    }
 
 
 def _merge(item: Json, patch: Json) -> None:
