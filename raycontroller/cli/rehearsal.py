@@ -3,19 +3,23 @@
 Pods are ready at once, but nothing runs, so it ends where the operator would wait for Ray.
 """
 
-from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime, timedelta
+from collections.abc import Iterator
+from datetime import UTC, datetime
 from itertools import count
 from typing import Any
 
 import msgspec
 
+from raycontroller.api import schedule
+from raycontroller.api.cronjob import RayCronJob
 from raycontroller.api.kinds import RayObject
 from raycontroller.api.meta import format_time
+from raycontroller.api.settings import Settings
+from raycontroller.cli import wiring
 from raycontroller.kube.objects import Json, ObjectT
 from raycontroller.kube.selectors import Selector
 from raycontroller.runtime.plan import Create, Patch, Plan, Query, ValueT
-from raycontroller.runtime.reconciler import Answer, Errand, Reconciler
+from raycontroller.runtime.reconciler import Answer, Errand
 from raycontroller.runtime.source import Source
 
 ROUNDS = 60
@@ -27,9 +31,9 @@ START = datetime(2000, 1, 1, tzinfo=UTC)
 class Rehearsal:
     """Also the `Reader` of its passes."""
 
-    def __init__(self, resource: RayObject, reconcilers: Sequence[Reconciler[Any, Any]]) -> None:
+    def __init__(self, resource: RayObject, settings: Settings) -> None:
         self.created: list[Json] = []
-        self._reconcilers = reconcilers
+        self._reconcilers = wiring.reconcilers(settings)
         self._namespace = resource.metadata.namespace or "default"
         self._objects: dict[str, dict[str, Json]] = {}
         self._serial = count()
@@ -38,7 +42,11 @@ class Rehearsal:
         kept = ("name", "labels", "annotations")
         metadata = {key: value for key, value in manifest["metadata"].items() if key in kept}
         self._store(resource.kind, {"metadata": metadata, "spec": manifest["spec"]})
-        self._scheduled = resource.kind == "RayCronJob"
+        if isinstance(resource, RayCronJob):
+            ticks = schedule.parse(
+                resource.spec.schedule, resource.spec.time_zone, settings.time_zone
+            )
+            self._now = ticks.next_after(START) or START
 
     def waits_for(self) -> str | None:
         """Why a cluster got no Pods: it needs something that only a real cluster can give."""
@@ -52,19 +60,15 @@ class Rehearsal:
 
     async def run(self) -> None:
         for _ in range(ROUNDS):
-            changed, wake = False, None
+            changed = False
             for reconciler in self._reconcilers:
                 source = reconciler.source
                 for item in list(self._objects.get(source.resource.kind, {}).values()):
                     resource = reconciler.parse(source.decode(msgspec.json.encode(item)))
                     seen = await reconciler.observe(resource, self)
-                    plan = reconciler.plan(resource, seen, self._now)
-                    changed |= self._apply(plan, item)
-                    wake = plan.wake_after_seconds
+                    changed |= self._apply(reconciler.plan(resource, seen, self._now), item)
             if not changed:
-                if self.created or not self._scheduled or wake is None:
-                    return
-                self._now += timedelta(seconds=wake)  # On to its first tick.
+                return
 
     def _apply(self, plan: Plan, owner: Json) -> bool:
         changed = False

@@ -8,7 +8,6 @@ import yaml
 
 from raycontroller.api.kinds import RayObject
 from raycontroller.api.settings import Settings
-from raycontroller.cli import wiring
 from raycontroller.cli.rehearsal import Rehearsal
 from raycontroller.kube.objects import Json
 from raycontroller.runtime.children import APPLIED
@@ -26,7 +25,7 @@ _Dumper.add_representer(str, _Dumper.represent_text)
 
 
 def documents(resource: RayObject, settings: Settings) -> Iterator[str]:
-    rehearsal = Rehearsal(resource, wiring.reconcilers(settings))
+    rehearsal = Rehearsal(resource, settings)
     asyncio.run(rehearsal.run())
     for body in rehearsal.created:
         yield yaml.dump(
