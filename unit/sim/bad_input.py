@@ -7,7 +7,7 @@ from raycontroller.api import labels
 from raycontroller.kube.objects import Json
 from raycontroller.kube.resources import POD, Resource
 from unit.sim import endings, oddities
-from unit.sim.documents import ApiError, dig
+from unit.sim.documents import ApiError
 from unit.sim.standin import is_true
 from unit.sim.world import Handle, World
 
@@ -42,9 +42,9 @@ async def try_an_odd_object(world: World, chance: Random) -> None:
 
 
 def _is_accounted_for(subject: Handle) -> bool:
-    """It works, has ended or is not ours to run; or its status says in words what is wrong."""
+    """It works or has ended; or its status says in words what is wrong."""
     item, status = subject.get(), subject.status
-    if not item or dig(item, "spec.managedBy", "").startswith("kueue") or is_true(item, "Ready"):
+    if not item or is_true(item, "Ready"):
         return True
     if (
         status.get("jobDeploymentStatus") in ("Waiting", "Suspended")

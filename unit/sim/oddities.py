@@ -103,7 +103,10 @@ def _changed(chance: Random, value: Any, schema: Json) -> Any:
 def _fields(schema: Json) -> Json:
     if "additionalProperties" in schema:
         return dict.fromkeys(KEYS, schema["additionalProperties"])
-    return schema.get("properties", {})
+    # CEL rules, which the in-memory server does not run, leave no odd value for `managedBy`.
+    return {
+        name: held for name, held in schema.get("properties", {}).items() if name != "managedBy"
+    }
 
 
 def _made_up(chance: Random, schema: Json, depth: int) -> Any:
