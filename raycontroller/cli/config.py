@@ -43,7 +43,7 @@ Encoder = Literal["json", "console"]
 Listen = Annotated[Address | None, BeforeValidator(parse_address)]
 Scheduler = Literal["", "volcano", "yunikorn", "kai-scheduler", "scheduler-plugins"]
 
-_FLAGS_ONLY = ("kubeconfig", "context", "dry_run")
+FLAGS_ONLY = ("kubeconfig", "context", "dry_run")
 _FLAG_OF = {"probe_addr": "health-probe-bind-address", "log_file": "log-file-path"}
 
 
@@ -155,7 +155,7 @@ def _read(file: str) -> dict[str, Any]:
     for key, value in FILE_TYPE.items():
         if content.pop(key, None) != value:
             raise click.ClickException(f"{file}: it must say `{key}: {value}`")
-    names = {to_camel(name): name for name in Options.model_fields if name not in _FLAGS_ONLY}
+    names = {to_camel(name): name for name in Options.model_fields if name not in FLAGS_ONLY}
     for key in content:
         if key not in names:
             raise click.ClickException(f"{file}: {unknown('key', key, names)}")

@@ -1,13 +1,15 @@
 import dataclasses
 import subprocess
 import sys
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
 from click.testing import CliRunner
+from pydantic.alias_generators import to_camel
 
 from raycontroller.api.settings import Settings
-from raycontroller.cli import environment, process
+from raycontroller.cli import config, environment, operator, process
 from raycontroller.cli.main import main
 from raycontroller.cli.values import Address
 
@@ -181,3 +183,11 @@ def test_help_loads_no_heavy_library():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--watch-namespace" in done.stdout
     assert not [name for name in ("pydantic", "aiohttp", "structlog") if name in done.stderr]
+
+
+def test_the_manual_names_every_flag_key_and_variable():
+    manual = (Path(__file__).parents[2] / "docs/configuration.md").read_text()
+    flags = [name for option in operator.command.params for name in option.opts]
+    keys = [to_camel(name) for name in config.Options.model_fields if name not in config.FLAGS_ONLY]
+    names = [*flags, *keys, *environment.VARIABLES]
+    assert [name for name in names if f"`{name}`" not in manual] == []
