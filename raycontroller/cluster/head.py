@@ -28,6 +28,10 @@ def plan(subject: Subject, now: datetime) -> Part:
             part.wake_after_seconds = wait
         else:
             part.upkeep.append(removal.delete(pod, blockers.cause_of_end(pod).message))
+    # A create can land so late that the head of its name has come and gone, and another runs.
+    for pod in heads.alive:
+        if pod is not subject.pods.the_head and marks.TEMPLATE_HASH in pod.metadata.annotations:
+            part.upkeep.append(removal.delete(pod, "the cluster already had a head"))
     if blocker := _obstacle(subject):
         part.blockers.append(blocker)
     # Our Service selects a foreign head too, so new workers would join it.

@@ -10,9 +10,8 @@ gone. That cannot be undone.
 import shlex
 from dataclasses import dataclass
 
-import msgspec
-
-from raycontroller.dashboard.exchange import Ask, RayCall, RayQuery, Reply
+from raycontroller.dashboard.exchange import Ask, RayCall
+from raycontroller.dashboard.jobs import SUBMIT_SECONDS
 
 # Its arguments are the seconds to wait, then the Pods' names and addresses. A host that drains
 # early may be restarted while its fellows are busy, so whatever rejoins is drained too.
@@ -46,6 +45,8 @@ print("The time is up" if awaited else "Drained", *sorted(told))
 
 @dataclass(frozen=True, slots=True)
 class StartDrain(RayCall):
+    """The job succeeds when the nodes have stopped, or when the time is up."""
+
     job_id: str
     pods: tuple[str, ...]
     """Their names and their addresses."""
@@ -53,21 +54,5 @@ class StartDrain(RayCall):
 
     def ask(self) -> Ask:
         command = shlex.join(["python", "-c", _PROGRAM, f"{self.timeout_seconds:.0f}", *self.pods])
-        return Ask("POST", "/api/jobs/", json={"submission_id": self.job_id, "entrypoint": command})
-
-
-class _Job(msgspec.Struct):
-    status: str
-
-
-@dataclass(frozen=True, slots=True)
-class DrainStatus(RayQuery[str]):
-    """The job's status, or "" if Ray has no such job. It succeeds when the time is up, too."""
-
-    job_id: str
-
-    def ask(self) -> Ask:
-        return Ask("GET", f"/api/jobs/{self.job_id}")
-
-    def read(self, reply: Reply) -> str:
-        return "" if reply.status == 404 else reply.decode(_Job).status
+        request = {"submission_id": self.job_id, "entrypoint": command}
+        return Ask("POST", "/api/jobs/", json=request, seconds=SUBMIT_SECONDS)

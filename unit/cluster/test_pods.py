@@ -155,6 +155,16 @@ async def test_a_create_that_lands_late_cannot_double_the_head(site):
     assert land() == 409
 
 
+async def test_a_head_that_lands_after_its_namesake_was_replaced_is_removed(site):
+    land = await start_losing_a_create(site, b'"ray.io/node-type":"head"')
+    site.kubelet.evict(site.head())
+    await site.settle()
+    working = site.names()
+    assert land() == 201
+    await site.settle()
+    assert site.names() == working
+
+
 @pytest.mark.parametrize(
     ("mark", "fields"),
     [

@@ -10,14 +10,16 @@ from datetime import datetime
 
 from raycontroller.api import annotations, fingerprint
 from raycontroller.api.cluster import WorkerGroupSpec
+from raycontroller.api.job import JobStatus
 from raycontroller.api.views import Pod
 from raycontroller.cluster import blockers, marks, recreate, removal, replicas, suspension
 from raycontroller.cluster.census import Members, age_order, has_ended
 from raycontroller.cluster.concern import Blocker, Concern, Part, Subject, Weight
 from raycontroller.cluster.replicas import Replica
 from raycontroller.cluster.workers import STEPS_PER_PLAN
-from raycontroller.dashboard.drain import DrainStatus, StartDrain
+from raycontroller.dashboard.drain import StartDrain
 from raycontroller.dashboard.endpoint import Endpoint, dashboard_of
+from raycontroller.dashboard.jobs import GetJob, JobInfo
 from raycontroller.kube.resources import POD
 from raycontroller.runtime.plan import Patch, Poll, Step
 from raycontroller.runtime.reconciler import Answer, Reader
@@ -33,9 +35,9 @@ _BECAUSE = "its template has changed"
 class Drain:
     group: str
     replica: Replica
-    query: DrainStatus | None
+    query: GetJob | None
     """None while the head is not there to ask."""
-    answer: Answer[str] | None
+    answer: Answer[JobInfo | None] | None
 
 
 def _mark(pod: Pod) -> tuple[int, int] | None:
@@ -74,7 +76,7 @@ async def _observe(subject: Subject, read: Reader) -> list[Drain]:
                 name = replica.name or replica.pods[0].metadata.name
                 job_id = f"raycontroller-drain-{name}-{_marked_at(replica)}"
                 endpoint = _dashboard(subject)
-                query = DrainStatus(endpoint, job_id) if endpoint else None
+                query = GetJob(endpoint, job_id) if endpoint else None
                 answer = read.answer(query) if query else None
                 drains.append(Drain(group.group_name, replica, query, answer))
     return drains
@@ -138,8 +140,11 @@ def _begin(
 
 def _continue(subject: Subject, drain: Drain, now: datetime, part: Part) -> None:
     pods, query, answer = drain.replica.pods, drain.query, drain.answer
-    since, status = _marked_at(drain.replica), answer.value if answer else None
-    if status == "SUCCEEDED" or all(map(_holds_no_work, pods)):
+    since, status = (
+        _marked_at(drain.replica),
+        answer.value.status if answer and answer.value else None,
+    )
+    if status == JobStatus.SUCCEEDED or all(map(_holds_no_work, pods)):
         part.upkeep += (removal.delete(pod, f"{_BECAUSE}, and its drain is over") for pod in pods)
         return
     if query:
@@ -150,13 +155,13 @@ def _continue(subject: Subject, drain: Drain, now: datetime, part: Part) -> None
         part.upkeep += _set_marks(unmarked, since or int(now.timestamp()))
     elif answer and answer.error:
         told = _cannot_drain(title, str(answer.error))
-    elif status in ("FAILED", "STOPPED"):
+    elif status in (JobStatus.FAILED, JobStatus.STOPPED):
         told = _cannot_drain(title, "see the logs of the Ray jobs named raycontroller-drain-*")
         if (wait := since + RETRY_SECONDS - now.timestamp()) > 0:
             part.wake_after_seconds = wait
         else:
             part.upkeep += _set_marks(pods, int(now.timestamp()))
-    elif query and status == "":
+    elif query and answer and status is None:
         timeout = annotations.DRAIN_TIMEOUT.read(subject.cluster.metadata.annotations)
         names = [pod.metadata.name for pod in pods]
         part.upkeep.append(
