@@ -54,7 +54,7 @@ def test_a_cluster_comes_up_in_few_writes_and_makes_none_at_rest(kube, kubelet, 
     }
     kube.wait(lambda: kube.events("CreatedHeadPod"))
     writes = Counter(write.resource for write in kube.writes("raycontroller"))
-    assert writes.pop("rayclusters/status") <= 4  # Two, unless a step takes seconds.
+    del writes["rayclusters/status"]  # Their number depends on the pace, so a unit test counts it.
     assert writes == {"pods": 4, "secrets": 1, "services": 1, "events": 1}
 
     kube.forget_writes()

@@ -119,27 +119,9 @@ def _thin(
             del kept[wanted:]
         else:
             doomed += ((each, _DOUBLED) for each in _unready_twins(kept)[: len(kept) - wanted])
-    for replica in _doubles(kept)[: len(kept) - wanted] if len(kept) > wanted else ():
-        doomed.append((replica, "it was created twice"))
-        kept.remove(replica)
     for replica, because in doomed[:most]:
         part.upkeep += (removal.delete(pod, because) for pod in replica.pods)
     return kept
-
-
-def _doubles(kept: Sequence[Replica]) -> list[Replica]:
-    """Those that are not ready, and so idle, and whose index another has.
-
-    A create that timed out and then landed after its repeat leaves one.
-    """
-    first: dict[int | None, Replica] = {}
-    return [
-        replica
-        for replica in sorted(kept, key=_dispensability)
-        if first.setdefault(replica.index, replica) is not replica
-        and replica.index is not None
-        and not replica.pods[0].ready
-    ]
 
 
 def _unready_twins(best_first: Sequence[Replica]) -> list[Replica]:

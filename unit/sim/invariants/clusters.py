@@ -24,6 +24,9 @@ class ClusterInvariants(Invariants):
         """Pods that failed or that others deleted, of which the operator may not know yet."""
         self._late: set[str] = set()
         """Pods whose creation landed late: a surplus that nothing could have foreseen."""
+        self._heads: set[str] = set()
+        self._ghosts: set[str] = set()
+        """Heads that landed late under the name of one that had come and gone."""
 
     def check(self, change: Change) -> None:
         pod = change.item
@@ -31,7 +34,13 @@ class ClusterInvariants(Invariants):
             return
         if not change.old:
             self._born_in[uid_of(pod)] = self.in_view(cluster)[0]["metadata"]["generation"]
-            heads = [p for p in self._pods(cluster) if _is_head(p) and not ended(p)]
+            # No name can refuse a create that outlasts the whole life of the head it repeated.
+            if _is_head(pod) and change.actor == LATE and name_of(pod) in self._heads:
+                self._ghosts.add(uid_of(pod))
+            if _is_head(pod):
+                self._heads.add(name_of(pod))
+            pods = (p for p in self._pods(cluster) if uid_of(p) not in self._ghosts)
+            heads = [p for p in pods if _is_head(p) and not ended(p)]
             self.require(len(heads) <= 1, f"two heads: {', '.join(map(name_of, heads))}")
             if change.actor == LATE:
                 self._late.add(uid_of(pod))
@@ -43,7 +52,9 @@ class ClusterInvariants(Invariants):
         # A delete that lands late had its cause when it was sent.
         elif change.actor == OPERATOR and deletes(change):
             self.require(
-                _broken(change.old) or self._has_cause(change.old, cluster),
+                _broken(change.old)
+                or self._is_doubled(change.old, cluster)
+                or self._has_cause(change.old, cluster),
                 f"healthy Pod {name_of(pod)} was deleted without cause",
             )
             if label_of(pod, REPLICA):
@@ -51,6 +62,14 @@ class ClusterInvariants(Invariants):
 
     def _pods(self, cluster: str) -> list[Json]:
         return [item for resource, item in self.server.dependents(cluster) if resource == POD]
+
+    def _is_doubled(self, pod: Json, cluster: str) -> bool:
+        """Of two Pods in one place, one of which landed late, either may go until it works."""
+        labelled = pod["metadata"]["labels"]
+        peers = [p for p in self._pods(cluster) if p["metadata"]["labels"] == labelled]
+        late = {uid_of(p) for p in [pod, *peers]} & self._late
+        others = [p for p in peers if uid_of(p) != uid_of(pod)]
+        return bool(late and others) and (uid_of(pod) in late or not is_true(pod, "Ready"))
 
     def _require_room(self, pod: Json, cluster: str) -> None:
         name = label_of(pod, labels.GROUP)
