@@ -16,7 +16,7 @@ _PIECE = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_VARIABLE = re.compile(r"\\.|\$\{?([A-Za-z_][A-Za-z0-9_]*)", re.DOTALL)
+_VARIABLE = re.compile(r"\\.|\$[{(]?([A-Za-z_][A-Za-z0-9_]*)", re.DOTALL)
 # These take an escaped separator as an argument of their own.
 _TAKES_SEPARATORS = re.compile(r"\s-(?:exec|execdir|ok)\s")
 

@@ -34,6 +34,7 @@ _ENDINGS = ("SUCCEEDED", "FAILED", "STOPPED")
 _ACCOUNT_TOKEN = "/var/run/secrets/ray.io/serviceaccount/token"
 _UNREACHABLE = (OSError, http.client.HTTPException, ValueError)
 _REFERENCE = re.compile(r"\$(?:\((\w+)\)|\{(\w+)\}|(\w+))")
+_PROVIDED = ("RAY_JOB_SUBMISSION_ID", "RAY_DASHBOARD_ADDRESS")
 # Variables that every container has. An entrypoint that names one means the driver's own.
 _AMBIENT = re.compile(r"HOME|HOSTNAME|PATH|PWD|USER|LANG|LC_\w+|LD_\w+|PYTHON\w+|RAY_\w+")
 
@@ -189,9 +190,12 @@ def resolve(orders: dict[str, Any], environ: dict[str, str]) -> dict[str, Any]:
     request.update(
         {key: expand(request[key]) for key in request.keys() & {"runtime_env", "metadata"}}
     )
+    known = {**{name: environ[name] for name in _PROVIDED if name in environ}, **own}
+    used = {name: known[name] for name in orders["variables"] if name in known}
     # Assignments, so that the shell applies its own quoting rules to each use.
-    prefix = "".join(f"{n}={shlex.quote(own[n])}; " for n in orders["variables"] if n in own)
-    command = re.sub(r"\$\((\w+)\)", lambda m: own.get(m[1], m[0]), request["entrypoint"])
+    prefix = "".join(f"{name}={shlex.quote(value)}; " for name, value in used.items())
+    pasted = {**own, **used}
+    command = re.sub(r"\$\((\w+)\)", lambda m: pasted.get(m[1], m[0]), request["entrypoint"])
     return {**request, "entrypoint": prefix + command}
 
 

@@ -123,6 +123,8 @@ def _command(job: RayJob, container: Json, address: str, role: str, settings: Se
     if role != "guard":
         body = request.build(job)
     command = entrypoint.unescape(body["entrypoint"] or "")
+    template = job.spec.submitter_pod_template
+    declared = env_of(ray_container(template)) if template else {}
     orders = {
         "role": role,
         "lastWords": ENDED,
@@ -130,7 +132,7 @@ def _command(job: RayJob, container: Json, address: str, role: str, settings: Se
         "permit": permit_path(attempt.key(job)),
         "request": body | {"entrypoint": command},
         "variables": entrypoint.variables(command),
-        "declared": sorted(env_of(container).keys() - {auth.TOKEN}),
+        "declared": sorted(declared.keys() - {auth.TOKEN}),
         "envFrom": "envFrom" in container,
     }
     # ASCII without a dollar: neither Kubernetes nor the locale can change it, wherever it is cut.
