@@ -43,7 +43,7 @@ Encoder = Literal["json", "console"]
 Listen = Annotated[Address | None, BeforeValidator(parse_address)]
 Scheduler = Literal["", "volcano", "yunikorn", "kai-scheduler", "scheduler-plugins"]
 
-FLAGS_ONLY = ("kubeconfig", "context", "dry_run")
+FLAGS_ONLY = ("kubeconfig", "context", "dry_run", "enable_webhooks")
 _FLAG_OF = {"probe_addr": "health-probe-bind-address", "log_file": "log-file-path"}
 
 
@@ -61,6 +61,10 @@ class Options(BaseModel):
     leader_election_id: LeaseName = KUBERAY_LEASE
     metrics_addr: Listen = Address("", 8080)
     probe_addr: Listen = Address("", 8082)
+    enable_webhooks: bool = False
+    """Set by the environment alone, as in KubeRay."""
+    webhook_bind_address: Listen = Address("", 9443)
+    webhook_cert_dir: str = "/tmp/k8s-webhook-server/serving-certs"
     enable_metrics: bool = True
     use_kubernetes_proxy: bool = False
     batch_scheduler: Scheduler = ""
@@ -117,6 +121,8 @@ def load(flags: Mapping[str, Any], file: str | None, environ: Mapping[str, str])
     from_file = _read(file) if file else {}
     # A dry run must not take the ports of the operator that it runs beside.
     defaults = {"metrics_addr": "0", "probe_addr": "0"} if flags.get("dry_run") else {}
+    if environ.get("ENABLE_WEBHOOKS", "").lower() == "true" and not flags.get("dry_run"):
+        flags["enable_webhooks"] = True
     try:
         options = Options.model_validate(defaults | flags | from_file)
     except ValidationError as error:

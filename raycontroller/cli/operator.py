@@ -72,6 +72,16 @@ def _ignored(name: str) -> Callable[[_Function], _Function]:
     metavar="[HOST]:PORT",
     help="For /healthz and /readyz, or 0. Default: :8082.",
 )
+@click.option(
+    "--webhook-bind-address",
+    metavar="[HOST]:PORT",
+    help="For the validating webhooks, if ENABLE_WEBHOOKS is true. Default: :9443.",
+)
+@click.option(
+    "--webhook-cert-dir",
+    metavar="DIRECTORY",
+    help="Holds their tls.crt and tls.key. Default: /tmp/k8s-webhook-server/serving-certs.",
+)
 @_switch("--enable-metrics", help="Export series for each object too. Default: true.")
 @_switch(
     "--use-kubernetes-proxy",

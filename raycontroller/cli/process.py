@@ -19,7 +19,7 @@ import uvloop
 
 from raycontroller import __version__
 from raycontroller.api.meta import API_VERSION
-from raycontroller.cli import endpoints, lease, logs, wiring
+from raycontroller.cli import endpoints, lease, logs, webhooks, wiring
 from raycontroller.cli.config import Config
 from raycontroller.cli.scrape import Scraper
 from raycontroller.dashboard.client import Dashboards
@@ -108,6 +108,8 @@ async def _operate(config: Config, started: asyncio.Event, stop: asyncio.Event) 
             workers=max(options.reconcile_concurrency, WORKERS),
             dry_run=options.dry_run,
         )
+        if options.enable_webhooks and (address := options.webhook_bind_address):
+            await stack.enter_async_context(webhooks.serving(address, options.webhook_cert_dir))
         scraper = Scraper(manager, options)
         await stack.enter_async_context(
             endpoints.serving(options, lambda: manager.caches.synced, scraper.scrape)

@@ -1,5 +1,6 @@
 """Builds a job's RayCluster and its head Service. The spec must be valid."""
 
+from raycontroller import scheduling
 from raycontroller.api import labels
 from raycontroller.api.cluster import RayCluster
 from raycontroller.api.job import RayJob, SubmissionMode
@@ -38,6 +39,9 @@ def cluster(job: RayJob, settings: Settings) -> Json:
         head = body["spec"]["headGroupSpec"]["template"]["spec"]
         submitter.add_sidecar(head, job, RayCluster.model_validate(body), settings)
         annotations[_KEEP_HEAD_DOWN] = "true"
+    if settings.batch_scheduler:
+        gang = submitter.gang(job, RayCluster.model_validate(body))
+        annotations |= scheduling.chosen(settings).handed_down(gang)
     return body
 
 

@@ -19,7 +19,7 @@ from raycontroller.api.job import JobStatus, RayJob, RayJobInfo, SubmissionMode
 from raycontroller.api.settings import Settings
 from raycontroller.api.sources import RAY_JOB
 from raycontroller.api.validation import summary
-from raycontroller.job import attempt, cleanup, run, startup
+from raycontroller.job import attempt, cleanup, gang, run, startup
 from raycontroller.job.observed import Seen
 from raycontroller.job.status import ENDINGS, Move, Reason, enter, tell, to_plan
 from raycontroller.runtime.children import finalizer
@@ -51,6 +51,7 @@ def plan(job: RayJob, seen: Seen, now: datetime, settings: Settings) -> Plan:
         move = cleanup.finalize(job, seen, now)
     else:
         move = states.get(job.status.job_deployment_status, machine.between_attempts)()
+        move = gang.keep(job, seen, now) + move
     return to_plan(job, move, seen.problems, now)
 
 

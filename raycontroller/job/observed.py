@@ -4,7 +4,7 @@ An absence that would fail an attempt or start the next one has been confirmed w
 A finished job reads no more than its clean-up needs, and nothing once that is done.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from raycontroller.api import labels, names, sources
@@ -21,6 +21,7 @@ from raycontroller.job.status import FINISHED, has_verdict
 from raycontroller.kube.objects import Document, Meta
 from raycontroller.kube.selectors import Selector
 from raycontroller.runtime.reconciler import Answer, Observed, Reader
+from raycontroller.scheduling.groups import Outcome
 
 SLOW_SUBMITTER = timedelta(seconds=10)
 """If Ray has no job by then, the submitter's Pods are worth a request to learn why."""
@@ -50,10 +51,12 @@ class Seen(Observed):
     job: Answer[JobInfo | None] | None = None
     session: Answer[str] | None = None
     permit: Answer[bool] | None = None
+    gang: Outcome = field(default_factory=Outcome)
+    """What the objects of a gang scheduler need."""
 
     def spoils(self, *fields: str) -> bool:
         """Whether one of these fields of the spec is invalid, and so must not be acted on."""
-        return any(problem.path[1:2] == (field,) for problem in self.problems for field in fields)
+        return any(problem.path[1:2] == (name,) for problem in self.problems for name in fields)
 
     @property
     def submitter_ended(self) -> bool:

@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
+from raycontroller import scheduling
 from raycontroller.api import sources
 from raycontroller.api.job import RayJob
 from raycontroller.api.meta import MANAGED_BY_OPERATOR
 from raycontroller.api.settings import Settings
-from raycontroller.job import machine, observed
+from raycontroller.job import gang, machine, observed
 from raycontroller.job.observed import Seen
 from raycontroller.kube.objects import Document
 from raycontroller.runtime.plan import Plan
 from raycontroller.runtime.reconciler import Reader
+from raycontroller.runtime.source import Source
 
 
 @dataclass(frozen=True)
@@ -20,13 +23,19 @@ class JobReconciler:
 
     name = "rayjob-controller"
     source = sources.RAY_JOBS
-    reads = (sources.RAY_CLUSTERS, sources.PODS, sources.JOBS, sources.HEAD_SERVICES)
+
+    @property
+    def reads(self) -> tuple[Source[Any], ...]:
+        always = (sources.RAY_CLUSTERS, sources.PODS, sources.JOBS, sources.HEAD_SERVICES)
+        return (*always, *scheduling.chosen(self.settings).sources)
 
     def parse(self, document: Document, /) -> RayJob:
         return sources.parse(RayJob, document)
 
     async def observe(self, job: RayJob, read: Reader, /) -> Seen:
-        return await observed.observe(job, read) if _ours(job) else Seen()
+        if not _ours(job):
+            return Seen()
+        return await gang.observe(job, await observed.observe(job, read), self.settings, read)
 
     def plan(self, job: RayJob, seen: Seen, now: datetime, /) -> Plan:
         return machine.plan(job, seen, now, self.settings) if _ours(job) else Plan()

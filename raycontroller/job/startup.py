@@ -24,7 +24,7 @@ than Ray takes to start. A head that is this slow is pulling its image, as the s
 def prepare(job: RayJob, seen: Seen, now: datetime, settings: Settings) -> Move:
     strays = Move(stages=[cleanup.strays(job, seen)])
     if seen.cluster is None:
-        if seen.selected or seen.problems or not job.spec.ray_cluster_spec:
+        if seen.selected or seen.problems or seen.gang.hold or not job.spec.ray_cluster_spec:
             return strays
         why = f"Created RayCluster {job.status.ray_cluster_name}"
         step = Create(RAY_CLUSTER, build.cluster(job, settings), why=why, event="CreatedRayCluster")
@@ -64,6 +64,8 @@ def blocker(job: RayJob, seen: Seen) -> str | None:
     needs_submitter = seen.mode == SubmissionMode.K8S_JOB and seen.submitter is None
     if seen.problems and (seen.cluster is None or needs_submitter):
         return summary(seen.problems)
+    if seen.cluster is None and seen.gang.hold:
+        return seen.gang.hold.message
     if cause := _cluster_blocker(job, seen):
         return cause
     if seen.submitter and seen.submitter.metadata.terminating:

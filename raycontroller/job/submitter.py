@@ -5,9 +5,10 @@ from copy import deepcopy
 from functools import cache
 from importlib.resources import files
 
+from raycontroller import scheduling
 from raycontroller.api import auth, fingerprint, labels, names
 from raycontroller.api.cluster import RayCluster
-from raycontroller.api.job import RayJob
+from raycontroller.api.job import RayJob, SubmissionMode
 from raycontroller.api.pods import env_of, ray_container
 from raycontroller.api.settings import Settings
 from raycontroller.api.sources import RAY_JOB
@@ -16,6 +17,7 @@ from raycontroller.dashboard.jobs import permit_path
 from raycontroller.job import attempt, entrypoint, request
 from raycontroller.kube.objects import Json
 from raycontroller.runtime.children import owner_reference
+from raycontroller.scheduling.gang import SUBMITTER_GROUP, Gang
 
 CONTAINER = "ray-job-submitter"
 DIGEST = "raycontroller/submitter"
@@ -56,9 +58,19 @@ def may_start_early(job: RayJob, settings: Settings) -> bool:
     return not (others or timed or has_own_command(job) or settings.batch_scheduler)
 
 
-def batch_job(job: RayJob, cluster: RayCluster, settings: Settings) -> Json:
+def gang(job: RayJob, cluster: RayCluster) -> Gang:
+    has_pod = job.spec.submission_mode == SubmissionMode.K8S_JOB
+    return Gang(job, cluster.spec, _template(job, cluster)["spec"] if has_pod else None)
+
+
+def _template(job: RayJob, cluster: RayCluster) -> Json:
     default = {"spec": {"restartPolicy": "Never", "containers": [_default_container(cluster)]}}
-    template: Json = deepcopy(job.spec.submitter_pod_template or default)
+    return job.spec.submitter_pod_template or default
+
+
+def batch_job(job: RayJob, cluster: RayCluster, settings: Settings) -> Json:
+    marks = scheduling.chosen(settings).marks(gang(job, cluster), SUBMITTER_GROUP)
+    template = marks.on(deepcopy(_template(job, cluster)))
     pod, container = template["spec"], ray_container(template)
     pod.setdefault("restartPolicy", "Never")  # A Job refuses the Pod's own default.
     address = dashboard_url(cluster, settings)

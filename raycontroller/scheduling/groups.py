@@ -61,7 +61,7 @@ async def observe(scheduler: Scheduler, gang: Gang, read: Reader) -> Found:
 
 def plan(gang: Gang, found: Found) -> Outcome:
     if found.hold:
-        return Outcome(hold=found.hold)
+        return Outcome(hold=None if gang.idle else found.hold)
     ours = []
     for group, existing in found.groups:
         if existing and _is_owned(existing, gang):

@@ -49,15 +49,12 @@ class Marks:
     annotations: Mapping[str, str] = field(default_factory=dict)
     spec: Json = field(default_factory=dict)
 
-    def on_metadata(self, metadata: Json) -> Json:
-        ours = {"labels": self.labels, "annotations": self.annotations}
-        return metadata | {
-            key: {**metadata.get(key, {}), **new} for key, new in ours.items() if new
-        }
-
     def on(self, pod: Json) -> Json:
         """A marked copy of a Pod or of a Pod template."""
-        metadata = self.on_metadata(pod.get("metadata", {}))
+        metadata = dict(pod.get("metadata", {}))
+        for key, ours in (("labels", self.labels), ("annotations", self.annotations)):
+            if ours:
+                metadata[key] = {**metadata.get(key, {}), **ours}
         return pod | {"metadata": metadata, "spec": pod["spec"] | self.spec}
 
 

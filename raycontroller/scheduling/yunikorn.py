@@ -2,7 +2,9 @@
 
 import json
 
+from raycontroller.api.job import RayJob
 from raycontroller.api.meta import Json
+from raycontroller.api.validation import Problem
 from raycontroller.scheduling.gang import ENABLED, Gang, Share, resources
 from raycontroller.scheduling.scheduler import Marks, Scheduler
 
@@ -29,6 +31,12 @@ class YuniKorn(Scheduler):
             return {_TASK_GROUPS: own}
         groups = [_task_group(share) for share in (*gang.shares(least=True), *gang.submitters())]
         return {_TASK_GROUPS: json.dumps(groups, separators=(",", ":"))}
+
+    def refusals(self, job: RayJob) -> list[Problem]:
+        if not (job.spec.cluster_selector and ENABLED in job.metadata.labels):
+            return []
+        message = "an existing cluster cannot be part of this job's gang"
+        return [Problem(("spec", "clusterSelector"), message, f"remove label {ENABLED}")]
 
 
 def _task_group(share: Share) -> Json:

@@ -6,10 +6,10 @@ from contextlib import asynccontextmanager
 import pytest
 
 from e2e.harness.kube import condition, is_true
-from e2e.harness.manifests import ray_cluster, worker_group
+from e2e.harness.manifests import cluster_spec, ray_cluster, ray_job, worker_group
 from raycontroller.api.settings import Settings
 from raycontroller.cli import wiring
-from raycontroller.kube.resources import POD
+from raycontroller.kube.resources import JOB, NETWORK_POLICY, POD
 from raycontroller.scheduling import plugins, volcano, workloads
 from unit.sim.world import world
 
@@ -150,3 +150,61 @@ async def test_a_workload_is_made_anew_for_a_new_size_and_goes_when_autoscaling_
         cluster.edit(enableInTreeAutoscaling=True)
         await made.settle()
         assert not made.server.list(workloads.WORKLOAD) + made.server.list(workloads.POD_GROUP)
+
+
+def state(job):
+    return job.status.get("jobDeploymentStatus")
+
+
+@pytest.mark.parametrize(
+    ("mode", "cpu"), [("K8sJobMode", "700m"), ("SidecarMode", "700m"), ("HTTPMode", "200m")]
+)
+async def test_a_job_has_one_pod_group_with_room_for_its_submitter_until_it_ends(mode, cpu):
+    manifest = ray_job(entrypoint="sleep 300", submissionMode=mode, shutdownAfterJobFinishes=True)
+    async with world(settings=Settings(batch_scheduler="volcano")) as made:
+        job = made.apply(manifest)
+        await made.until(lambda: "does not serve podgroups" in job.status.get("message", ""))
+        assert not made.pods()
+        install(made)
+        await made.until(lambda: state(job) == "Running")
+        spec = spec_of(made, volcano.POD_GROUP)
+        assert (spec["minMember"], spec["minResources"]["cpu"]) == (2, cpu)
+        for pod in made.server.list(POD):
+            assert pod["metadata"]["annotations"]["scheduling.k8s.io/group-name"] == "ray-small-pg"
+        await made.until(lambda: state(job) == "Complete")
+        await made.settle()
+        assert spec_of(made, volcano.POD_GROUP)["minMember"] == 0
+
+
+async def test_yunikorn_hears_of_the_same_gang_from_a_jobs_cluster_and_from_its_submitter():
+    async with running("yunikorn", ray_job(), GANG) as (made, _):
+        (submitter,) = made.server.list(JOB)
+        pods = (head(made), submitter["spec"]["template"])
+        (told,) = {p["metadata"]["annotations"]["yunikorn.apache.org/task-groups"] for p in pods}
+    assert [each["name"] for each in json.loads(told)] == ["headgroup", "workers", "submittergroup"]
+
+
+@pytest.mark.parametrize(
+    ("scheduler", "fields"),
+    [
+        ("volcano", {"clusterSelector": {"ray.io/cluster": "other"}}),
+        ("yunikorn", {"clusterSelector": {"ray.io/cluster": "other"}}),
+        ("kai-scheduler", {}),
+        ("scheduler-plugins", {}),
+    ],
+)
+async def test_a_job_that_the_scheduler_cannot_run_is_refused_with_the_cause(scheduler, fields):
+    async with running(scheduler, ray_job(**fields), GANG) as (made, job):
+        assert state(job) == "ValidationFailed"
+        assert not made.pods()
+
+
+async def test_a_jobs_submitter_is_admitted_by_its_heads_network_policy():
+    manifest = ray_job(cluster=cluster_spec(networkPolicy={}))
+    async with running("", manifest, {}) as (made, job):
+        policy = made.server.get(NETWORK_POLICY, f"{job.status['rayClusterName']}-head")
+        (submitter,) = made.server.list(JOB)
+    _, rule = policy["spec"]["ingress"]
+    admitted = rule["from"][0]["podSelector"]["matchLabels"]
+    assert admitted.items() <= submitter["spec"]["template"]["metadata"]["labels"].items()
+    assert rule["ports"] == [{"protocol": "TCP", "port": 8265}]
