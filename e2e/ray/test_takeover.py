@@ -61,25 +61,29 @@ def test_nothing_is_disturbed_on_either_set_of_crds(kube, peer_crds, new_operato
     lease = ("--enable-leader-election", f"--leader-election-namespace={kube.namespace}")
     peer = new_operator()
     peer.start(*lease)
-    kube.apply(
-        ray_cluster("cluster", version=OLD_RAY_VERSION, upgradeStrategy={"type": "Recreate"})
-    )
-    kube.apply(ray_job("job", ENTRYPOINT, cluster_spec(None, OLD_RAY_VERSION)))
+    # One at a time: on two cores, Pods that start together fail KubeRay's liveness probes.
     service = EchoService(kube, cluster_spec(None, OLD_RAY_VERSION), serve_config("a"))
     service.apply()
+    kube.wait(lambda: is_true(service.get(), "Ready"))
+    kube.apply(ray_job("job", ENTRYPOINT, cluster_spec(None, OLD_RAY_VERSION)))
+    kube.wait_for("rayjob", "job", lambda job: job["status"]["dashboardURL"])
+    kube.apply(ray_cluster("cluster", None, OLD_RAY_VERSION, upgradeStrategy={"type": "Recreate"}))
     kube.wait_for("raycluster", "cluster", lambda cluster: cluster["status"]["state"] == "ready")
     job = kube.wait_for("rayjob", "job", lambda job: job["status"]["jobStatus"] == "RUNNING")
-    kube.wait(lambda: is_true(service.get(), "Ready"))
     client = Client(kube, "http://echo-serve-svc:8000/")
     client.wait_for("1/a")
     [head] = kube.pods(f"ray.io/cluster={job['status']['rayClusterName']}")
     before = footprint(kube)
 
+    def undisturbed():
+        assert footprint(kube) == before
+        return True
+
     def hand_over(old, new):
         new.start(*lease)
         old.stop()
         kube.wait(lambda: has_seen_every_kind(new))
-        kube.stays(lambda: footprint(kube) == before, SETTLE_SECONDS)
+        kube.stays(undisturbed, SETTLE_SECONDS)
         assert is_true(service.get(), "Ready")
 
     def at_rest():
