@@ -90,9 +90,9 @@ def test_an_operator_with_a_lease_of_its_own_does_not_wait(kube, candidate):
 def test_a_dry_run_tells_its_plan_once_and_takes_no_lease(kube, candidate):
     kube.apply(ray_cluster())
     operator = candidate("--dry-run")
-    kube.wait(lambda: "would have changed the status" in operator.log())
+    kube.wait(lambda: "would change the status" in operator.log())
     told = operator.log()
-    assert "would have created" in told
+    assert "would do: Created" in told
 
     def passes():
         lines = operator.metrics().splitlines()

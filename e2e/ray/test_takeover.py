@@ -94,8 +94,8 @@ def test_nothing_is_disturbed_on_either_set_of_crds(kube, peer_crds, new_operato
     ours.start("--dry-run")
     kube.wait(lambda: has_seen_every_kind(ours))
     assert kube.writes("raycontroller") == []
-    assert "would have created" not in ours.log()
-    assert "would have deleted" not in ours.log()
+    assert "would do: Created" not in ours.log()
+    assert "would do: Deleted" not in ours.log()
 
     hand_over(peer, ours)
     at_rest()  # Though these CRDs drop the status fields that only we have.

@@ -26,7 +26,7 @@ class DryRun:
     def steps(self, uid: str, stages: Sequence[Sequence[Step]]) -> None:
         whys = Counter(step.why for stage in stages for step in stage)
         lines = [
-            f"would have {why[:1].lower()}{why[1:]}" + (f" (x{times})" if times > 1 else "")
+            f"would do: {why}" + (f" (x{times})" if times > 1 else "")
             for why, times in whys.items()
         ]
         for line in self._news((uid, "steps"), lines):
@@ -40,7 +40,7 @@ class DryRun:
             if old.get(path) != new.get(path)
         ]
         if news := self._news((uid, "status"), changes):
-            log.info("would have changed the status", changes=news)
+            log.info("would change the status", changes=news)
 
     def _news(self, topic: tuple[str, str], lines: list[str]) -> list[str]:
         before = self._said.pop(topic, frozenset())

@@ -18,8 +18,8 @@ def test_a_step_is_told_once_for_as_long_as_it_stays_planned():
         run.steps("b", [])
         run.steps("b", stage("Deleted Pod x"))
     assert [line["event"] for line in lines] == [
-        "would have created a worker (x2)",
-        *["would have deleted Pod x"] * 3,
+        "would do: Created a worker (x2)",
+        *["would do: Deleted Pod x"] * 3,
     ]
 
 
