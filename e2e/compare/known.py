@@ -32,6 +32,11 @@ def ours_but_for(pattern: str, *extras: str) -> Rule:
     return rule
 
 
+def _early_head_service(difference: Difference) -> bool:
+    named = re.fullmatch(r"Service/[^<]+-head-svc", difference.name)
+    return bool(named) and only_ours(r"^Service \*")(difference)
+
+
 _RAY_ARGS = r"^Pod spec\.containers\[first\]\.args"
 _EXEC = r"(?<=; )exec (?=ray start)"
 _WATCH = r"^\( \(LC_ALL=C.*?& \); "
@@ -56,6 +61,13 @@ KNOWN: dict[str, list[Rule]] = {
     ],
     "Stopping": [ours_but_for(r"containers\[autoscaler\]\.args", "^trap .*?; ", r" & wait \$!$")],
     "Autoscaling is on": [only_ours(r"^Role rules\[\d\]\.resourceNames")],
+    "The default submitter": [
+        at(r"^Job .*containers\[first\]\.(command|args)$"),
+        at(r"containers\[ray-job-submitter\]\.(command|args)$"),
+        only_ours(r"containers\[ray-job-submitter\]\.env\[RAY_DASHBOARD_ADDRESS\]"),
+    ],
+    "The job's head Service": [_early_head_service],
+    "A retry": [only_ours(r"env\[RAYCONTROLLER_ATTEMPT\]")],
     "Bookkeeping": [
         only_ours(r"(labels|annotations)\.raycontroller/"),
         at(r"annotations\.ray\.io/(kuberay-version|upgrade-strategy-recreate-hash|hash-without)"),

@@ -1,4 +1,4 @@
-"""Runs both operators on a control plane of their own, each manifest in a namespace for each."""
+"""Runs each operator on a control plane of its own, with a namespace for each manifest."""
 
 import sys
 import time
@@ -46,31 +46,24 @@ class Outcome:
 def run_both(peer: Path, files: Sequence[Path]) -> list[Outcome]:
     """One outcome for each file that holds a Ray object which the API server takes."""
     manifests = {file: found for file in files if (found := _read(file))}
+    ours, peers = _run(manifests, None), _run(manifests, peer)
+    return [Outcome(file, ours[file], peers[file]) for file in ours]
+
+
+def _run(manifests: dict[Path, list[Json]], peer: Path | None) -> dict[Path, dict[str, Flat]]:
     with ExitStack() as stack:
         api = Api(stack.enter_context(control_plane()).cluster)
-        logs = Path(stack.enter_context(TemporaryDirectory()))
-        with step(f"Applying {len(manifests)} manifests"):
-            pairs = {
-                file: pair for file in manifests if (pair := _apply(api, file, manifests[file]))
-            }
-        if not pairs:
-            return []
-        operators = []
-        for side, (binary, flags) in enumerate([(None, ()), (peer, _PEER_FLAGS)]):
-            namespaces = ",".join(pair[side] for pair in pairs.values())
-            operator = Operator(api.cluster.kubeconfig, namespaces, logs / f"{side}.log", binary)
-            stack.callback(operator.kill)
-            operator.start(*flags)
-            operators.append(operator)
-        with step("Waiting until neither operator creates more"):
-            _settle(api, operators)
+        log = Path(stack.enter_context(TemporaryDirectory()), "operator.log")
+        operator = Operator(api.cluster.kubeconfig, None, log, peer)
+        stack.callback(operator.kill)
+        operator.start(*(_PEER_FLAGS if peer else ()))
+        with step(f"Giving {len(manifests)} manifests to {'KubeRay' if peer else 'raycontroller'}"):
+            namespaces = {file: _apply(api, file, found) for file, found in manifests.items()}
+            _settle(api, operator)
         created = defaultdict(list)
         for thing in _owned(api):
             created[thing["metadata"]["namespace"]].append(thing)
-    return [
-        Outcome(file, *(flatten_all(created[namespace], namespace) for namespace in pair))
-        for file, pair in pairs.items()
-    ]
+    return {file: flatten_all(created[name], name) for file, name in namespaces.items() if name}
 
 
 def _read(file: Path) -> list[Json]:
@@ -86,27 +79,27 @@ def _read(file: Path) -> list[Json]:
     return ray and [each for each in documents if each.get("kind") in _NEEDED_KINDS] + ray
 
 
-def _apply(api: Api, file: Path, documents: list[Json]) -> list[str]:
-    """Returns our namespace and the peer's, or nothing if the file is refused."""
-    pair = [Kube.in_new_namespace(api), Kube.in_new_namespace(api)]
+def _apply(api: Api, file: Path, documents: list[Json]) -> str | None:
+    """Returns the new namespace, unless the file is refused."""
+    kube = Kube.in_new_namespace(api)
     try:
-        for kube in pair:
-            for document in documents:
-                metadata = document.get("metadata", {}) | {"namespace": kube.namespace}
-                kube.create(document | {"metadata": metadata})
+        for document in documents:
+            metadata = document.get("metadata", {}) | {"namespace": kube.namespace}
+            if prefix := metadata.pop("generateName", None):  # Both sides need the same name.
+                metadata.setdefault("name", f"{prefix}1")
+            kube.create(document | {"metadata": metadata})
     except ApiError as error:
         print(f"Skipped {file}: {error}", file=sys.stderr)
-        return []
-    return [kube.namespace for kube in pair]
+        return None
+    return kube.namespace
 
 
-def _settle(api: Api, operators: list[Operator]) -> None:
+def _settle(api: Api, operator: Operator) -> None:
     """Makes RayJobs' Pods ready meanwhile, to get their submitters."""
     seen: set[str] = set()
     changed = time.monotonic()
     while True:
-        for operator in operators:
-            operator.raise_if_crashed()
+        operator.raise_if_crashed()
         quiet = time.monotonic() - changed > _QUIET_SECONDS
         owned = _owned(api, _METADATA_ONLY)
         new = [thing for thing in owned if thing["metadata"]["uid"] not in seen]
