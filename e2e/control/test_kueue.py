@@ -41,7 +41,7 @@ def set_up_room_for_one_job(kube):
         ("WorkloadPriorityClass", "urgent", {"value": 100}),
     ]:
         manifest = {"apiVersion": kueue.API_VERSION, "kind": kind, "metadata": {"name": name}}
-        kube.wait(lambda body=manifest | fields: kube.apply(body), timeout=120)
+        kube.wait(lambda body=manifest | fields: kube.apply(body))
 
 
 def queued(name, **labels):

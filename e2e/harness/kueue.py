@@ -1,6 +1,7 @@
 """Runs a real Kueue, as a process beside a control plane of its own."""
 
 import json
+import socket
 from base64 import b64encode
 from pathlib import Path
 
@@ -62,4 +63,10 @@ def start(plane: ControlPlane, binary: Path, config: Path) -> None:
         "integrations": {"frameworks": ["batch/job", "ray.io/rayjob", "ray.io/raycluster"]},
     }
     file = write_yaml(directory / "kueue.yaml", settings)
-    plane.launch(binary, f"--kubeconfig={plane.system_kubeconfig}", f"--config={file}")
+    manager = plane.launch(binary, f"--kubeconfig={plane.system_kubeconfig}", f"--config={file}")
+    manager.until(lambda: _listens(port))
+
+
+def _listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -8,6 +8,7 @@ import pytest
 from e2e.harness import ray
 from e2e.harness.kube import is_true
 from e2e.harness.manifests import cluster_spec, mount_files, pod_template, ray_cluster, ray_job
+from e2e.local.images import OLD_RAY_VERSION
 
 EXAMPLE = Path(__file__).parents[2] / "manifests/examples/job.yaml"
 SHARED = {"ray.io/cluster": "small"}
@@ -131,7 +132,9 @@ def test_jobs_on_a_shared_cluster_get_rays_verdict_whatever_befalls_others(kube,
 
 
 def test_a_sidecar_passes_text_intact_and_a_stopped_job_is_complete_and_cleaned_up(kube, operator):
-    manifest = echoing("side", cluster=cluster_spec(None), submissionMode="SidecarMode")
+    manifest = echoing(
+        "side", cluster=cluster_spec(None, OLD_RAY_VERSION), submissionMode="SidecarMode"
+    )
     manifest["spec"]["entrypoint"] += "; echo; sleep 600"
     manifest["spec"] |= {"shutdownAfterJobFinishes": True, "ttlSecondsAfterFinished": 1}
     kube.apply(manifest)

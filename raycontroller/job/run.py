@@ -123,7 +123,8 @@ def failed_submission(job: RayJob, seen: Seen) -> str | None:
             return str(error)
     if not (_unknown_to_ray(seen) and seen.submitter_ended):
         return None
-    if seen.mode == SubmissionMode.K8S_JOB and seen.submitter is None:
+    deleted = seen.submitter is None or seen.submitter.metadata.terminating
+    if seen.mode == SubmissionMode.K8S_JOB and deleted:
         return None if _replaceable(job, seen) else "The submitter was deleted before it submitted"
     if seen.mode not in (SubmissionMode.K8S_JOB, SubmissionMode.SIDECAR):
         return None

@@ -14,7 +14,7 @@ from raycontroller.job.observed import Seen
 from raycontroller.job.status import Move, Reason
 from raycontroller.kube.resources import JOB, SERVICE
 from raycontroller.runtime.children import converge
-from raycontroller.runtime.plan import Create, Step
+from raycontroller.runtime.plan import Create, Event, Step
 
 SLOW_HEAD = timedelta(seconds=5)
 """The submitter normally follows the head's address, since DNS caches a name's absence for longer
@@ -23,8 +23,11 @@ than Ray takes to start. A head that is this slow is pulling its image, as the s
 
 def prepare(job: RayJob, seen: Seen, now: datetime, settings: Settings) -> Move:
     strays = Move(stages=[cleanup.strays(job, seen)])
+    if seen.cluster is None and seen.selected:
+        message = f"RayCluster {job.status.ray_cluster_name} does not exist"
+        return strays + Move(events=[Event("RayClusterNotFound", message, True, "Validate")])
     if seen.cluster is None:
-        if seen.selected or seen.problems or seen.gang.hold or not job.spec.ray_cluster_spec:
+        if seen.problems or seen.gang.hold or not job.spec.ray_cluster_spec:
             return strays
         why = f"Created RayCluster {job.status.ray_cluster_name}"
         step = Create(RAY_CLUSTER, build.cluster(job, settings), why=why, event="CreatedRayCluster")

@@ -41,6 +41,7 @@ class Move:
     stages: Sequence[Sequence[Step]] = ()
     polls: Sequence[Poll] = ()
     wake_at: Sequence[datetime | None] = ()
+    events: Sequence[Event] = ()
 
     def __add__(self, other: "Move") -> "Move":
         return Move(
@@ -48,6 +49,7 @@ class Move:
             stages=[*self.stages, *other.stages],
             polls=[*self.polls, *other.polls],
             wake_at=[*self.wake_at, *other.wake_at],
+            events=[*self.events, *other.events],
         )
 
 
@@ -109,7 +111,7 @@ def _conditions(
 
 
 def _events(job: RayJob, move: Move, problems: Sequence[Problem]) -> list[Event]:
-    events = []
+    events = list(move.events)
     if problems and job.status.observed_generation != job.metadata.generation:
         part = "Metadata" if problems[0].path[0] == "metadata" else "Spec"
         events.append(Event(f"InvalidRayJob{part}", summary(problems), True, "Validate"))

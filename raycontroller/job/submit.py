@@ -27,6 +27,7 @@ EAGER_PAUSE_SECONDS = 0.1
 PAUSE_SECONDS = 1.0
 CONNECT_SECONDS = 2.0  # A Service without endpoints may swallow the connection.
 REPLY_SECONDS = 60.0
+DRAIN_SECONDS = 10.0  # Ray closes a log's stream within about 5 s of the end.
 REFUSALS = 5  # Ray may fail a submission while its agent starts.
 REFETCHED_CHARS = 2**24  # A longer log is not read a second time to get its end sooner.
 
@@ -144,8 +145,12 @@ class Log:
         self._job_ended.set()
         if self._printed > REFETCHED_CHARS:
             self._thread.join()
-        else:  # The stream would take seconds more to close.
+            return
+        try:  # The stream would take seconds more to close.
             self._show(0, (self._ray.get(self._path) or {}).get("logs", ""))
+        except _UNREACHABLE as error:  # As when the driver's node has gone.
+            self._thread.join(DRAIN_SECONDS)
+            _say(f"The log may lack its end: {error}")
 
     def _follow(self) -> None:
         offset = 0
