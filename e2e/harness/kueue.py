@@ -17,11 +17,14 @@ _NAMESPACE = "kueue-system"
 _HOOKED = {"rayjobs", "rayclusters", "jobs", "workloads", "clusterqueues", "resourceflavors"}
 
 
-def read_crds(config: Path) -> str:
-    """Only the stored versions are served, so no conversion webhook is needed."""
+def read_crds(config: Path, port: int) -> str:
+    """Only the stored versions are served, so the conversion that Kueue insists on is idle."""
     files = config.glob("components/crd/bases/*.yaml")
     crds = [yaml.load(file.read_text(), yaml.CSafeLoader) for file in files]
+    client = {"url": f"https://127.0.0.1:{port}/convert"}
+    webhook = {"clientConfig": client, "conversionReviewVersions": ["v1"]}
     for crd in crds:
+        crd["spec"]["conversion"] = {"strategy": "Webhook", "webhook": webhook}
         crd["spec"]["versions"] = [each for each in crd["spec"]["versions"] if each["storage"]]
     return json.dumps({"apiVersion": "v1", "kind": "List", "items": crds})
 
@@ -34,7 +37,7 @@ def start(plane: ControlPlane, binary: Path, config: Path) -> None:
     (directory / "tls.crt").write_bytes(certificate)
     (directory / "tls.key").write_bytes((directory / "key.pem").read_bytes())
 
-    crds = read_crds(config)
+    crds = read_crds(config, port)
     cluster.kubectl("apply", "--server-side", "--filename=-", stdin=crds)
     cluster.kubectl("wait", "--for=condition=Established", "--filename=-", stdin=crds)
     cluster.kubectl("create", "namespace", _NAMESPACE)
