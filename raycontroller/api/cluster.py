@@ -194,3 +194,9 @@ class RayCluster(Resource):
     """The cluster that is wanted."""
     status: RayClusterStatus = Field(default_factory=RayClusterStatus)
     """The cluster as it was last seen."""
+
+    @property
+    def fault_tolerant(self) -> bool:
+        """Whether its control store outlives its head."""
+        annotated = self.metadata.annotations.get("ray.io/ft-enabled", "").lower() == "true"
+        return annotated or self.spec.gcs_fault_tolerance_options is not None

@@ -37,11 +37,6 @@ def independent(step: Step) -> Step:
     return dataclasses.replace(step, independent=True)
 
 
-def fault_tolerant(cluster: RayCluster) -> bool:
-    annotated = cluster.metadata.annotations.get("ray.io/ft-enabled", "").lower() == "true"
-    return annotated or cluster.spec.gcs_fault_tolerance_options is not None
-
-
 def delete_submitter(seen: Seen) -> list[Step]:
     """In the foreground, so that once the Job has gone, so have its Pods."""
     if seen.submitter is None or seen.submitter.metadata.terminating:
@@ -118,7 +113,7 @@ def finalize(job: RayJob, seen: Seen, now: datetime) -> Move:
 def _stop(job: RayJob, seen: Seen, binding: attempt.Binding, now: datetime) -> Move | None:
     """None once Ray is not running the job, and nobody is left who could submit it."""
     if seen.endpoint is None:
-        return Move() if seen.cluster and fault_tolerant(seen.cluster) else None
+        return Move() if seen.cluster and seen.cluster.fault_tolerant else None
     answer = seen.job
     asking = Move(polls=[Poll(seen.job_query(job), STOP_POLL_SECONDS)])
     if answer is None or answer.error:

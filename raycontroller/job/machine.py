@@ -82,7 +82,7 @@ class _Machine:
         if why := startup.dead_end(seen):
             return self._fail(*why)
         move = self._carry_on(startup.prepare(job, seen, self.now, settings))
-        if blocker := startup.blocker(job, seen):
+        if blocker := startup.blocker(job, seen) or move.status.get("message"):
             return move + tell(blocker)
         if seen.mode == SubmissionMode.INTERACTIVE:
             return move + enter(State.WAITING, message=None)

@@ -20,7 +20,7 @@ from raycontroller.dashboard.jobs import (
 )
 from raycontroller.job import attempt, request, startup, submitter
 from raycontroller.job.attempt import Binding
-from raycontroller.job.cleanup import CALL_PAUSE, fault_tolerant
+from raycontroller.job.cleanup import CALL_PAUSE
 from raycontroller.job.observed import SLOW_SUBMITTER, Seen
 from raycontroller.job.status import ENDINGS, Move, tell
 from raycontroller.job.submitter import ENDED
@@ -101,7 +101,7 @@ def loss(job: RayJob, seen: Seen) -> str | None:
     if cluster is None or (cluster.metadata.deletion_timestamp and seen.endpoint is None):
         return f"RayCluster {job.status.ray_cluster_name} was deleted while the job ran"
     change = _head_change(seen)
-    if change and (seen.mode == SubmissionMode.SIDECAR or not fault_tolerant(cluster)):
+    if change and (seen.mode == SubmissionMode.SIDECAR or not cluster.fault_tolerant):
         return f"The head was lost while the job ran: {change}"
     if not _unknown_to_ray(seen) or binding is None:
         return None

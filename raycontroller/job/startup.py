@@ -11,7 +11,7 @@ from raycontroller.api.sources import RAY_CLUSTER
 from raycontroller.api.validation import summary, validate_cluster
 from raycontroller.job import build, cleanup, submitter
 from raycontroller.job.observed import Seen
-from raycontroller.job.status import Move, Reason
+from raycontroller.job.status import Move, Reason, tell
 from raycontroller.kube.resources import JOB, SERVICE
 from raycontroller.runtime.children import converge
 from raycontroller.runtime.plan import Create, Event, Step
@@ -19,6 +19,8 @@ from raycontroller.runtime.plan import Create, Event, Step
 SLOW_HEAD = timedelta(seconds=5)
 """The submitter normally follows the head's address, since DNS caches a name's absence for longer
 than Ray takes to start. A head that is this slow is pulling its image, as the submitter should."""
+
+_REPLACING = "Waiting for the last submitter to go"
 
 
 def prepare(job: RayJob, seen: Seen, now: datetime, settings: Settings) -> Move:
@@ -72,7 +74,7 @@ def blocker(job: RayJob, seen: Seen) -> str | None:
     if cause := _cluster_blocker(job, seen):
         return cause
     if seen.submitter and seen.submitter.metadata.terminating:
-        return "Waiting for the last submitter to go"
+        return _REPLACING
     # Only a submitter that is seen proves that a missing one, later, was deleted.
     return "Creating the submitter" if needs_submitter else None
 
@@ -103,7 +105,7 @@ def _submitter(job: RayJob, seen: Seen, now: datetime, settings: Settings) -> Mo
         if built_from and seen.binding is None and not submitter.has_own_command(job):
             wanted = submitter.batch_job(job, seen.cluster, settings)["metadata"]["annotations"]
             if built_from != wanted[submitter.DIGEST]:  # It has no permit yet, so edits are safe.
-                return Move(stages=[cleanup.delete_submitter(seen)])
+                return Move(stages=[cleanup.delete_submitter(seen)]) + tell(_REPLACING)
         return Move()
     created = seen.head and seen.head.metadata.creation_timestamp
     due = created + SLOW_HEAD if created else None

@@ -145,12 +145,13 @@ async def test_a_job_can_start_at_min_replicas():
         await ends(w, w.apply(annotated(manifest, start_when="min-replicas")), "Complete", runs=1)
 
 
-async def test_an_edit_before_the_start_reaches_the_waiting_submitter():
+async def test_an_edit_in_the_very_moment_of_the_start_reaches_the_submitter():
     async with world() as w:
         job = w.apply(ray_job(entrypoint="old", cluster=without_room_for_workers()))
         await w.until(lambda: w.pods("job-name"))
-        job.edit(entrypoint="new")
-        w.server.patch(RAY_JOB, job.name, annotated({"metadata": {}}, start_when="min-replicas"))
+        await w.settle()
+        edit = {"metadata": {}, "spec": {"entrypoint": "new"}}
+        w.server.patch(RAY_JOB, job.name, annotated(edit, start_when="min-replicas"))
         await ends(w, job, "Complete", runs=1)
         assert w.ray.runs[0].request["entrypoint"] == "new"
 

@@ -7,7 +7,6 @@ from datetime import datetime
 
 from raycontroller.api.sources import RAY_CLUSTER
 from raycontroller.cluster.concern import Concern, Part, Subject
-from raycontroller.cluster.pod import fault_tolerance
 from raycontroller.runtime import children
 from raycontroller.runtime.reconciler import Reader
 
@@ -18,7 +17,7 @@ def is_cleaned_up(subject: Subject) -> bool:
     cluster = subject.cluster
     options = cluster.spec.gcs_fault_tolerance_options
     embedded = options is not None and options.backend == "rocksdb"
-    return subject.settings.redis_cleanup and fault_tolerance.is_enabled(cluster) and not embedded
+    return subject.settings.redis_cleanup and cluster.fault_tolerant and not embedded
 
 
 async def _observe(subject: Subject, read: Reader) -> None:

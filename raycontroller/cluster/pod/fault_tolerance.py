@@ -1,6 +1,5 @@
 """Where a head keeps its control store's state, and how long workers wait for it to come back."""
 
-from raycontroller.api.cluster import RayCluster
 from raycontroller.api.cluster_options import GcsFaultToleranceOptions, GcsStorage
 from raycontroller.cluster.pod.draft import Draft, default_env, extend, variable
 
@@ -11,13 +10,8 @@ _RECONNECT_SECONDS = "600"  # Time for a new head to be scheduled and to pull it
 _DATABASE_PATH = "/data/gcs"
 
 
-def is_enabled(cluster: RayCluster) -> bool:
-    annotated = cluster.metadata.annotations.get(ENABLED, "").lower() == "true"
-    return annotated or cluster.spec.gcs_fault_tolerance_options is not None
-
-
 def add(draft: Draft) -> None:
-    enabled = is_enabled(draft.cluster)
+    enabled = draft.cluster.fault_tolerant
     if draft.is_head:
         draft.pod["metadata"]["annotations"][ENABLED] = str(enabled).lower()
     if not enabled:
