@@ -118,13 +118,14 @@ def test_jobs_on_a_shared_cluster_get_rays_verdict_whatever_befalls_others(kube,
 
     # The log is live, the submitter is replaceable, and the operator need not be there.
     [first] = kube.pods("job-name=patient")
-    kube.wait(lambda: "first" in kube.logs(first))
+    kube.wait(lambda: "first" in kube.logs(first).splitlines())
     kube.delete("job", "patient")
     kube.wait_gone("pod", first)
     kube.wait(lambda: "first" in kube.logs(kube.pods("job-name=patient")[0]))
     operator.kill()
     on_head(kube, head, "touch /tmp/release")
-    assert "first\nlast\n" in whole_log(kube, "patient")
+    lines = whole_log(kube, "patient").splitlines()
+    assert [line for line in lines if line in ("first", "last")] == ["first", "last"]
     operator.start()
     assert completes(kube, "patient")["jobStatus"] == "SUCCEEDED"
     runs = [job["entrypoint"] for job in ask_ray(kube, head, "/api/jobs/")]
