@@ -24,7 +24,7 @@ from raycontroller.kube.objects import Json
 from raycontroller.kube.resources import POD, Resource
 from unit.sim import clock
 from unit.sim.admission import admitted
-from unit.sim.documents import ApiError, dig, invalid, json_patched, matcher, merged
+from unit.sim.documents import ApiError, dig, invalid, json_patched, matcher, merged, pruned
 
 NAMESPACE = "default"
 """Where the verbs act unless told otherwise."""
@@ -159,7 +159,7 @@ class ApiServer:
         if meta.get("resourceVersion", was["resourceVersion"]) != was["resourceVersion"]:
             raise _conflict(resource, was, "the object has been modified")
         if status:
-            kept = merged(new.get("status", {}), self.pruned_status.get(resource, {}))
+            kept = pruned(new.get("status", {}), self.pruned_status.get(resource, {}))
             return self._update(resource, old, self._admit(resource, old, old | {"status": kept}))
         subject = f'{resource.kind} "{was["name"]}" is invalid'
         if meta.get("uid", was["uid"]) != was["uid"]:

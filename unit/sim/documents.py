@@ -55,6 +55,15 @@ def merged(target: Any, patch: Any) -> Any:
     return result
 
 
+def pruned(value: Json, fields: Json) -> Json:
+    """Without the fields that are None in `fields`, at any depth."""
+    return {
+        key: pruned(item, fields[key]) if key in fields else item
+        for key, item in value.items()
+        if fields.get(key, True) is not None
+    }
+
+
 def json_patched(target: Json, operations: list[Json]) -> Json:
     """RFC 6902, without `move` and `copy`."""
     for operation in operations:

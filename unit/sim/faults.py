@@ -34,9 +34,14 @@ class Kind(StrEnum):
     """For a while, the watches of `plural` run `seconds` behind."""
     RELIST = auto()
     """The watches of `plural` miss everything for `seconds`, and then find history compacted."""
+    OUTAGE = auto()
+    """For `seconds` after this write, no request is answered, and every watch is cut."""
+    DEAF = auto()
+    """For `seconds` after this write, every request to Ray hangs."""
 
 
 WRITE_FAULTS = (Kind.CRASH, Kind.REFUSED, Kind.FAILED, Kind.LOST, Kind.LATE)
+WATCH_FAULTS = (Kind.LAG, Kind.RELIST)
 
 
 @dataclass(frozen=True)
@@ -65,10 +70,16 @@ class Injector:
         self._tasks = tasks
         self._crash = crash
         self._note = note
+        self._ends = dict.fromkeys((Kind.OUTAGE, Kind.DEAF), 0.0)
         self._lags: dict[str, tuple[float, float]] = {}
 
     def attach(self, connection: Connection) -> None:
         async def intercept(request: Request, forward: Forward) -> Response:
+            if clock.seconds() < self._ends[Kind.OUTAGE]:
+                await asyncio.sleep(connection.latency_seconds)
+                raise Unreachable("injected outage")
+            if clock.seconds() < self._ends[Kind.DEAF] and "/proxy/" in request.path:
+                await asyncio.Future()
             if request.method == "GET" or address_of(request.path).plural == "events":
                 return await forward(request)
             return await self._write(connection, request)
@@ -88,6 +99,10 @@ class Injector:
                 self._lags[fault.plural] = fault.seconds, clock.seconds() + LAG_WINDOW_SECONDS
             elif fault.kind is Kind.RELIST:
                 self._miss_events(connection, fault)
+            elif fault.kind in self._ends:
+                self._ends[fault.kind] = clock.seconds() + fault.seconds
+                for watch in connection.watches if fault.kind is Kind.OUTAGE else ():
+                    watch.disconnect()
         fault = next((fault for fault in due if fault.kind in WRITE_FAULTS), None)
         match fault and fault.kind:
             case Kind.REFUSED:

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from difflib import ndiff
 from functools import cache
 
+from raycontroller.api import sources
 from unit.sim import clock, endings, invariants
 from unit.sim.bad_input import try_an_odd_object
-from unit.sim.faults import WRITE_FAULTS, Fault, Kind
+from unit.sim.faults import WATCH_FAULTS, WRITE_FAULTS, Fault, Kind
 from unit.sim.lifecycles import LIFE_CYCLES
 from unit.sim.lifecycles.script import REDIS, Script
 from unit.sim.walks import WALKS
@@ -23,6 +24,16 @@ WALK_PLURALS = (
     *("services", "secrets", "jobs", "endpointslices", "httproutes"),
 )
 
+_OF_A_CLUSTER = {"rayClusterStatus": {"outdatedPods": None}}
+PRUNED_BY_KUBERAY = {
+    sources.RAY_CLUSTER: {"outdatedPods": None},
+    sources.RAY_JOB: {"conditions": None, **_OF_A_CLUSTER},
+    sources.RAY_CRON_JOB: {"active": None, "conditions": None},
+    sources.RAY_SERVICE: dict.fromkeys(
+        ("activeServiceStatus", "pendingServiceStatus"), _OF_A_CLUSTER
+    ),
+}
+"""The fields of our statuses that KubeRay's CRDs lack."""
 ODD = "odd_object"
 
 Story = Callable[[], Iterator[str]]
@@ -54,7 +65,8 @@ def run(script: Script, faults: Sequence[Fault] = (), seed: int = 0) -> Result:
         invariants.watch(here)
         await script(here)
         await here.settle()
-        if not faults:
+        # What a CRD prunes is learnt from one write, anew in each process.
+        if not (faults or here.server.pruned_status):
             writes = here.injector.writes
             here.crash()
             await here.settle()
@@ -112,7 +124,7 @@ def random_faults(chance: random.Random, writes: int, plurals: Sequence[str]) ->
     faults, write = [], chance.randint(1, writes)
     for _ in range(chance.randint(1, 5)):
         kind = chance.choice(list(Kind))
-        plural = "" if kind in WRITE_FAULTS else chance.choice(plurals)
+        plural = chance.choice(plurals) if kind in WATCH_FAULTS else ""
         faults.append(Fault(kind, write, chance.choice(FAULT_SECONDS), plural))
         write = write + chance.randint(0, 2) if chance.random() < 0.6 else chance.randint(1, writes)
     return faults
@@ -121,7 +133,13 @@ def random_faults(chance: random.Random, writes: int, plurals: Sequence[str]) ->
 def run_walk(name: str, chance: random.Random) -> Result:
     faults = random_faults(chance, WALK_WRITES, WALK_PLURALS) if chance.random() < 0.8 else []
     seed = chance.getrandbits(16)
-    return run(lambda here: WALKS[name](here, chance), faults, seed)
+
+    async def walk(here: World) -> None:
+        if seed % 4 == 3:
+            here.server.pruned_status = PRUNED_BY_KUBERAY
+        await WALKS[name](here, chance)
+
+    return run(walk, faults, seed)
 
 
 def run_odd_object(chance: random.Random) -> Result:
