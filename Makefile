@@ -32,7 +32,7 @@ generate: $(VENV)/installed
 	$(BIN)/python -m docs.generate
 
 compare: $(VENV)/installed
-	$(BIN)/python -m e2e.compare "$(PEER)" $(or $(MANIFESTS),manifests/examples)
+	$(BIN)/python -m e2e.compare "$(PEER)" $(or $(MANIFESTS),manifests/examples) $(COMPARE)
 
 COUNT ?= 100000
 simulate: $(VENV)/installed

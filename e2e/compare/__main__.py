@@ -17,7 +17,16 @@ _WIDTH = 300  # Characters of a value that are shown.
 @click.command()
 @click.argument("peer", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.argument("manifests", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
-def main(peer: Path, manifests: tuple[Path, ...]) -> None:
+@click.option(
+    "--crds",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A file of a scheduler's or cert-manager's CRDs, whose objects are then compared too.",
+)
+@click.option("--batch-scheduler", default="", help="For both operators.")
+def main(
+    peer: Path, manifests: tuple[Path, ...], crds: tuple[Path, ...], batch_scheduler: str
+) -> None:
     """Compare with KubeRay's binary PEER, over MANIFESTS: files, or folders of YAML files."""
     files = [
         file
@@ -25,7 +34,7 @@ def main(peer: Path, manifests: tuple[Path, ...]) -> None:
         for file in (sorted(path.rglob("*.y*ml")) if path.is_dir() else [path])
     ]
     try:
-        outcomes = run_both(peer.resolve(), files)
+        outcomes = run_both(peer.resolve(), files, crds, batch_scheduler)
     except SetupError as error:
         sys.exit(f"error: {error}")
     explained: Counter[str] = Counter()

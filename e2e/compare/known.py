@@ -68,6 +68,7 @@ KNOWN: dict[str, list[Rule]] = {
     ],
     "The job's head Service": [_early_head_service],
     "A retry": [only_ours(r"env\[RAYCONTROLLER_ATTEMPT\]")],
+    "Waiting for a certificate": [at(r"initContainers\[wait-for-tls-ip-san\]\.(command|args)")],
     "Bookkeeping": [
         only_ours(r"(labels|annotations)\.raycontroller/"),
         at(r"annotations\.ray\.io/(kuberay-version|upgrade-strategy-recreate-hash|hash-without)"),

@@ -38,6 +38,7 @@ class Difference:
 def flatten_all(things: list[Json], namespace: str) -> dict[str, Flat]:
     """By `Kind/name`. Pods, whose names are random, go by group and number."""
     text = _UID.sub("<uid>", json.dumps(things)).replace(namespace, "<namespace>")
+    text = re.sub(r"-ca-secret-[0-9a-f]{8}", "-ca-secret-<uid>", text)
     for suffix in _random_suffixes(things):
         text = re.sub(rf"-{suffix}\b", "-<random>", text)
     flat: dict[str, Flat] = {}

@@ -13,7 +13,8 @@ import yaml
 
 from e2e.compare.objects import Flat, flatten_all
 from e2e.harness.api import Api, ApiError, Json, NotFound
-from e2e.harness.kube import Kube, name_of
+from e2e.harness.extensions import CertManager
+from e2e.harness.kube import Kube, is_true, name_of
 from e2e.harness.kubelet import Kubelet
 from e2e.harness.operator import Operator
 from e2e.local.cache import step
@@ -29,7 +30,7 @@ _METADATA_ONLY = {"Accept": "application/json;as=PartialObjectMetadataList;g=met
 # What we serve unasked, KubeRay serves behind these gates.
 _PEER_FLAGS = (
     "--feature-gates=RayClusterNetworkPolicy=true,GCSFaultToleranceEmbeddedStorage=true,"
-    "RayClusterHistoryServer=true",
+    "RayClusterHistoryServer=true,RayClusterMTLS=true",
     "--reconcile-concurrency=16",
 )
 _QUIET_SECONDS = 8  # Outlasts two of KubeRay's pauses between passes.
@@ -43,27 +44,43 @@ class Outcome:
     peers: dict[str, Flat]
 
 
-def run_both(peer: Path, files: Sequence[Path]) -> list[Outcome]:
+def run_both(
+    peer: Path, files: Sequence[Path], crds: Sequence[Path] = (), scheduler: str = ""
+) -> list[Outcome]:
     """One outcome for each file that holds a Ray object which the API server takes."""
     manifests = {file: found for file in files if (found := _read(file))}
-    ours, peers = _run(manifests, None), _run(manifests, peer)
+    ours, peers = (_run(manifests, each, crds, scheduler) for each in (None, peer))
     return [Outcome(file, ours[file], peers[file]) for file in ours]
 
 
-def _run(manifests: dict[Path, list[Json]], peer: Path | None) -> dict[Path, dict[str, Flat]]:
+def _run(
+    manifests: dict[Path, list[Json]], peer: Path | None, crds: Sequence[Path], scheduler: str
+) -> dict[Path, dict[str, Flat]]:
     with ExitStack() as stack:
         api = Api(stack.enter_context(control_plane()).cluster)
+        kinds = [*_CREATED_KINDS, *_install(api, crds)]
         log = Path(stack.enter_context(TemporaryDirectory()), "operator.log")
         operator = Operator(api.cluster.kubeconfig, None, log, peer)
         stack.callback(operator.kill)
-        operator.start(*(_PEER_FLAGS if peer else ()))
+        operator.start(*(_PEER_FLAGS if peer else ()), f"--batch-scheduler={scheduler}")
         with step(f"Giving {len(manifests)} manifests to {'KubeRay' if peer else 'raycontroller'}"):
             namespaces = {file: _apply(api, file, found) for file, found in manifests.items()}
-            _settle(api, operator)
+            signed = filter(None, namespaces.values()) if "Certificate" in kinds else ()
+            signers = [CertManager(Kube(api, name), log.with_name(name)) for name in signed]
+            _settle(api, kinds, operator, signers)
         created = defaultdict(list)
-        for thing in _owned(api):
+        for thing in _owned(api, kinds):
             created[thing["metadata"]["namespace"]].append(thing)
     return {file: flatten_all(created[name], name) for file, name in namespaces.items() if name}
+
+
+def _install(api: Api, crds: Sequence[Path]) -> list[str]:
+    """Returns their kinds."""
+    kube = Kube(api, "default")
+    installed = [each for file in crds for each in kube.apply_file(file)]
+    for each in installed:
+        kube.wait_for("crd", each, lambda found: is_true(found, "Established"))
+    return [each["spec"]["names"]["kind"] for each in installed]
 
 
 def _read(file: Path) -> list[Json]:
@@ -94,14 +111,16 @@ def _apply(api: Api, file: Path, documents: list[Json]) -> str | None:
     return kube.namespace
 
 
-def _settle(api: Api, operator: Operator) -> None:
-    """Makes RayJobs' Pods ready meanwhile, to get their submitters."""
+def _settle(api: Api, kinds: list[str], operator: Operator, signers: list[CertManager]) -> None:
+    """Meanwhile issues certificates, and makes RayJobs' Pods ready to get their submitters."""
     seen: set[str] = set()
     changed = time.monotonic()
     while True:
         operator.raise_if_crashed()
+        if sum(signer.issue() for signer in signers):
+            changed = time.monotonic()
         quiet = time.monotonic() - changed > _QUIET_SECONDS
-        owned = _owned(api, _METADATA_ONLY)
+        owned = _owned(api, kinds, _METADATA_ONLY)
         new = [thing for thing in owned if thing["metadata"]["uid"] not in seen]
         if quiet and not new:
             return
@@ -115,11 +134,11 @@ def _settle(api: Api, operator: Operator) -> None:
         time.sleep(_POLL_SECONDS)
 
 
-def _owned(api: Api, headers: dict[str, str] | None = None) -> list[Json]:
+def _owned(api: Api, kinds: list[str], headers: dict[str, str] | None = None) -> list[Json]:
     """All that Ray objects own, in every namespace."""
     return [
         thing | {"kind": kind}
-        for kind in _CREATED_KINDS
+        for kind in kinds
         for thing in api.send("GET", api.path(kind, None), headers=headers).json()["items"] or ()
         if _owner(thing).get("kind") in _RAY_KINDS
     ]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 def issue(directory: Path, names: Sequence[str] = (), signer: Path | None = None) -> Path:
     """Writes `tls.crt` and `tls.key`. Names are as `IP:127.0.0.1`; without a signer it is a CA."""
-    directory.mkdir(exist_ok=True)
+    directory.mkdir(parents=True, exist_ok=True)
     command: list[str | Path] = [
         *("openssl", "req", "-x509", "-days", "1", "-subj", f"/CN={directory.name}", "-nodes"),
         *("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"),

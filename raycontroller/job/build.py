@@ -41,7 +41,9 @@ def cluster(job: RayJob, settings: Settings) -> Json:
         annotations[_KEEP_HEAD_DOWN] = "true"
     if settings.batch_scheduler:
         gang = submitter.gang(job, RayCluster.model_validate(body))
-        annotations |= scheduling.chosen(settings).handed_down(gang)
+        marks = scheduling.chosen(settings).marks(gang, "")
+        body["metadata"]["labels"] |= marks.labels
+        annotations |= marks.annotations
     return body
 
 

@@ -68,12 +68,8 @@ class Scheduler:
         return []
 
     def marks(self, gang: Gang, group: str) -> Marks:
-        """For the Pods of one group."""
+        """For the Pods of one group. Those for no group go on a RayJob's cluster."""
         return Marks()
-
-    def handed_down(self, gang: Gang) -> dict[str, str]:
-        """Annotations by which a RayJob's cluster learns of the rest of its gang."""
-        return {}
 
     def refusals(self, job: RayJob) -> list[Problem]:
         """Why it cannot schedule that job."""

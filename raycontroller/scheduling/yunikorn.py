@@ -16,27 +16,26 @@ _TASK_GROUPS = "yunikorn.apache.org/task-groups"
 
 class YuniKorn(Scheduler):
     def marks(self, gang: Gang, group: str) -> Marks:
-        described = self.handed_down(gang)
+        is_gang = ENABLED in gang.owner.metadata.labels
         return Marks(
             gang.labels(applicationId=_APPLICATION, queue=_QUEUE),
-            described and described | {_TASK_GROUP: group},
+            {_TASK_GROUP: group, _TASK_GROUPS: _description(gang)} if is_gang else {},
             {"schedulerName": "yunikorn"},
         )
-
-    def handed_down(self, gang: Gang) -> dict[str, str]:
-        meta = gang.owner.metadata
-        if ENABLED not in meta.labels:
-            return {}
-        if own := meta.annotations.get(_TASK_GROUPS):
-            return {_TASK_GROUPS: own}
-        groups = [_task_group(share) for share in (*gang.shares(least=True), *gang.submitters())]
-        return {_TASK_GROUPS: json.dumps(groups, separators=(",", ":"))}
 
     def refusals(self, job: RayJob) -> list[Problem]:
         if not (job.spec.cluster_selector and ENABLED in job.metadata.labels):
             return []
         message = "an existing cluster cannot be part of this job's gang"
         return [Problem(("spec", "clusterSelector"), message, f"remove label {ENABLED}")]
+
+
+def _description(gang: Gang) -> str:
+    """The owner's own comes first. That is how a RayJob's cluster learns of the submitter."""
+    if own := gang.owner.metadata.annotations.get(_TASK_GROUPS):
+        return own
+    groups = [_task_group(share) for share in (*gang.shares(least=True), *gang.submitters())]
+    return json.dumps(groups, separators=(",", ":"))
 
 
 def _task_group(share: Share) -> Json:
