@@ -16,10 +16,14 @@ _TASK_GROUPS = "yunikorn.apache.org/task-groups"
 
 class YuniKorn(Scheduler):
     def marks(self, gang: Gang, group: str) -> Marks:
-        is_gang = ENABLED in gang.owner.metadata.labels
+        annotations = {}
+        if ENABLED in gang.owner.metadata.labels:
+            annotations[_TASK_GROUPS] = _description(gang)
+            if group:
+                annotations[_TASK_GROUP] = group
         return Marks(
             gang.labels(applicationId=_APPLICATION, queue=_QUEUE),
-            {_TASK_GROUP: group, _TASK_GROUPS: _description(gang)} if is_gang else {},
+            annotations,
             {"schedulerName": "yunikorn"},
         )
 
