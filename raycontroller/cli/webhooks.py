@@ -44,7 +44,7 @@ class Certificate:
 
     def _load(self) -> ssl.SSLContext:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        context.load_cert_chain(*self._files)
+        context.load_cert_chain(certfile=self._files[0], keyfile=self._files[1])
         return context
 
     def _choose(self, connection: ssl.SSLObject | ssl.SSLSocket, *_: object) -> None:
