@@ -13,7 +13,7 @@ from typing import Any, Literal, TypeAlias
 import msgspec
 
 from raycontroller.kube.decoding import decoder
-from raycontroller.kube.errors import NotFound, ServerError, Unreachable, error_from
+from raycontroller.kube.errors import NotFound, Unreachable, error_from, reading_a_reply
 from raycontroller.kube.objects import Decode, Json, Key, Meta, ObjectT, View, decode_object
 from raycontroller.kube.resources import Resource
 from raycontroller.kube.selectors import Selector
@@ -38,7 +38,7 @@ _METADATA_ONLY = f"{_JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,{_JSON}"
 
 
 class _ListMeta(View, frozen=True):
-    resource_version: str = ""
+    resource_version: str
     continue_: str = msgspec.field(default="", name="continue")
 
 
@@ -79,7 +79,8 @@ class Client:
         if not key.name:
             return None
         try:
-            return decode(await self.call(Request("GET", resource.path(*key))))
+            with reading_a_reply():
+                return decode(await self.call(Request("GET", resource.path(*key))))
         except NotFound:
             return None
 
@@ -95,7 +96,8 @@ class Client:
         params = _selecting(selector) | ({"limit": str(PAGE_ITEMS)} if paged else {})
         while True:
             request = Request("GET", resource.path(namespace), params, seconds=LIST_SECONDS)
-            page = _decode_list(await self.call(request))
+            with reading_a_reply():
+                page = _decode_list(await self.call(request))
             yield Page(page.items or [], page.metadata.resource_version)
             if not page.metadata.continue_:
                 return
@@ -134,10 +136,8 @@ class Client:
             async for chunk in chunks:
                 *lines, unfinished = (unfinished + chunk).split(b"\n")
                 for line in filter(None, lines):
-                    try:
+                    with reading_a_reply():
                         event = _decode_event(line)
-                    except msgspec.DecodeError as error:
-                        raise ServerError(f"garbled watch event: {error}") from error
                     if event.type == "ERROR":
                         raise error_from(500, event.object)
                     yield event
@@ -146,12 +146,14 @@ class Client:
         """Create it. A field that the server does not know is an error, and is named."""
         params = {"fieldValidation": "Strict"}
         reply = await self._write("POST", resource.path(namespace), body, params)
-        return decode_object(reply).metadata
+        with reading_a_reply():
+            return decode_object(reply).metadata
 
     async def merge_patch(self, resource: Resource, key: Key, patch: Json) -> Meta:
         path, content_type = resource.path(*key), "application/merge-patch+json"
         reply = await self._write("PATCH", path, patch, content_type=content_type)
-        return decode_object(reply).metadata
+        with reading_a_reply():
+            return decode_object(reply).metadata
 
     async def replace_status(
         self, resource: Resource, key: Key, version: str, status: Json

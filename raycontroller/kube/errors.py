@@ -1,5 +1,8 @@
 """Typed errors, so that no caller compares status codes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import msgspec
 
 MESSAGE_CHARS = 2000
@@ -23,7 +26,7 @@ class Unreachable(Doubtful):
 
 
 class ServerError(Doubtful):
-    """A 5xx. A failing admission webhook also looks like this."""
+    """A 5xx, or a garbled reply. A failing admission webhook also looks like this."""
 
 
 class TooLarge(KubeError):
@@ -92,6 +95,15 @@ _BY_CODE: dict[int, type[KubeError]] = {
     422: Invalid,
     429: Throttled,
 }
+
+
+@contextmanager
+def reading_a_reply() -> Iterator[None]:
+    """A proxy on the way can answer 200 with anything. That is one more failed request."""
+    try:
+        yield
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise ServerError(f"garbled reply: {error}") from error
 
 
 def error_from(code: int, body: bytes | msgspec.Raw) -> KubeError:

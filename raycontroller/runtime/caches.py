@@ -12,7 +12,9 @@ from raycontroller.runtime.informer import Informer
 from raycontroller.runtime.source import Source
 
 SYNC_SECONDS = 120.0
-"""As controller-runtime. Ten thousand Pods take a few seconds."""
+"""As controller-runtime, but counted from the last cache that was filled."""
+FIRST_LISTS = 16
+"""At once. A hundred namespaces make two thousand caches, whose handshakes would all time out."""
 _RECHECK_SECONDS = 0.1
 
 
@@ -38,7 +40,7 @@ class Caches:
 
     @property
     def synced(self) -> bool:
-        return all(i.synced or (i.source.optional and i.tried.is_set()) for i in self)
+        return all(informer.started for informer in self)
 
     def of(self, source: Source[ObjectT]) -> Iterable[Informer[ObjectT]]:
         return self._informers[source].values()
@@ -52,12 +54,21 @@ class Caches:
         informers = (self.at(source, namespace) for source in self._sources.get(resource, ()))
         return [informer for informer in informers if informer.synced]
 
+    async def run(self) -> None:
+        """Keeps every cache current, for ever."""
+        turn = asyncio.Semaphore(FIRST_LISTS)
+        async with asyncio.TaskGroup() as tasks:
+            for informer in self:
+                tasks.create_task(informer.run(turn), name=f"informer {informer.source.resource}")
+
     async def wait_until_synced(self) -> None:
         now = asyncio.get_running_loop().time
-        deadline = now() + SYNC_SECONDS
+        filled, deadline = 0, now() + SYNC_SECONDS
         for informer in self:
             await informer.tried.wait()
-            while not informer.synced and not informer.source.optional:
+            while not informer.started:
+                if (latest := sum(each.synced for each in self)) > filled:
+                    filled, deadline = latest, now() + SYNC_SECONDS
                 final = isinstance(informer.error, NotFound | Forbidden | Unauthorized)
                 if final or now() > deadline:
                     raise CannotSync(why_unavailable(informer))

@@ -26,6 +26,7 @@ from raycontroller.kube.errors import (
     KubeError,
     NotFound,
     error_from,
+    reading_a_reply,
 )
 from raycontroller.kube.objects import Json, Key
 from raycontroller.kube.resources import LEASE
@@ -224,7 +225,8 @@ class Election:
         reply = await self._transport.send(request)
         if not 200 <= reply.status < 300:
             raise error_from(reply.status, reply.body)
-        return msgspec.json.decode(reply.body, type=Json)
+        with reading_a_reply():
+            return msgspec.json.decode(reply.body, type=Json)
 
     def _saw(self, lease: Json) -> None:
         spec, holder = self._spec, self._holder

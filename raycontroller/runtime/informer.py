@@ -7,8 +7,7 @@ that they hear of every change, only of the last: a relist skips whatever came b
 import asyncio
 import random
 from collections.abc import Callable
-from contextlib import aclosing
-from itertools import count
+from contextlib import AbstractAsyncContextManager, aclosing, nullcontext
 from typing import Generic, TypeAlias
 
 import msgspec
@@ -62,6 +61,11 @@ class Informer(Generic[ObjectT]):
     def synced(self) -> bool:
         return bool(self.version)
 
+    @property
+    def started(self) -> bool:
+        """Whether the operator need wait for it no longer."""
+        return self.synced or (self.source.optional and self.tried.is_set())
+
     def has_reached(self, version: str) -> bool:
         return version == self.version or is_newer(self.version, version)
 
@@ -71,21 +75,24 @@ class Informer(Generic[ObjectT]):
             self._must_list = True
             self._watching.reschedule(0)
 
-    async def run(self) -> None:
+    async def run(self, turn: AbstractAsyncContextManager[object] | None = None) -> None:
         """For ever, unless it may list but not watch: then it would pass for synced, and be blind.
 
         Later refusals are outlasted, since a server that has just restarted gives them too.
+        Until it has started, it lists only while it holds `turn`.
         """
         now = asyncio.get_running_loop().time
-        failures, failed_at = 0, now()
-        for attempt in count():
+        failures, failed_at, watches = 0, now(), 0
+        while True:
             try:
                 if self._must_list:
-                    await self._list()
+                    async with turn if turn and not self.started else nullcontext():
+                        await self._list()
+                watches += 1
                 await self._watch()
             except KubeError as error:
                 needed = self.synced and not self.source.optional
-                if attempt == 0 and needed and isinstance(error, Forbidden):
+                if watches == 1 and needed and not self._must_list and isinstance(error, Forbidden):
                     raise Forbidden(f"{error}; grant that to the operator") from error
                 failures = 1 if now() - failed_at > HEALTHY_SECONDS else failures + 1
                 failed_at = now()
@@ -168,7 +175,11 @@ class Informer(Generic[ObjectT]):
     def _apply(self, event: WatchEvent) -> None:
         self._heard()
         item = self._decode(event.object) if event.type in ("ADDED", "MODIFIED") else None
-        meta = (item or decode_object(event.object)).metadata
+        try:
+            meta = (item or decode_object(event.object)).metadata
+        except msgspec.DecodeError as error:
+            # Resuming would meet it again, for ever. A list can skip it.
+            raise Expired(f"a watch event has garbled metadata: {error}") from error
         self.version = meta.resource_version
         if item is not None:
             self._notify(self.store.put(item), item)

@@ -56,10 +56,7 @@ class Manager:
     async def run(self, stop: asyncio.Event) -> None:
         """Until `stop` is set. Raises a group holding `CannotSync`, or whatever killed a task."""
         async with asyncio.TaskGroup() as tasks:
-            informers = [
-                tasks.create_task(informer.run(), name=f"informer {informer.source.resource}")
-                for informer in self.caches
-            ]
+            informers = tasks.create_task(self.caches.run(), name="informers")
             lead = tasks.create_task(self._lead(), name="lead")
             await stop.wait()
             log.info("stopping")
@@ -67,7 +64,7 @@ class Manager:
                 controller.stop()
             if self.leading:
                 await asyncio.wait([lead], timeout=DRAIN_SECONDS)
-            for task in (lead, *informers):
+            for task in (lead, informers):
                 task.cancel()
 
     async def _lead(self) -> None:

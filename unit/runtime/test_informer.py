@@ -5,11 +5,12 @@ import pytest
 
 from raycontroller.kube import client as client_module
 from raycontroller.kube.client import Client
-from raycontroller.kube.errors import Unreachable
+from raycontroller.kube.errors import Forbidden, Unreachable
 from raycontroller.kube.objects import Key, Object, decoder
 from raycontroller.kube.resources import ROLE
 from raycontroller.kube.selectors import Selector
-from raycontroller.runtime.caches import Caches, CannotSync
+from raycontroller.kube.transport import Response
+from raycontroller.runtime.caches import FIRST_LISTS, SYNC_SECONDS, Caches, CannotSync
 from raycontroller.runtime.informer import Informer
 from raycontroller.runtime.source import Source
 from raycontroller.runtime.store import Topic
@@ -209,6 +210,65 @@ async def test_a_needed_cache_that_cannot_be_filled_says_why(bench, code, words)
 
     bench.link.intercept = refuse
     caches = Caches(Client(bench.link), [THINGS])
-    bench.tasks += [asyncio.create_task(informer.run()) for informer in caches]
+    bench.tasks.append(asyncio.create_task(caches.run()))
     with pytest.raises(CannotSync, match=words):
         await caches.wait_until_synced()
+
+
+async def test_many_caches_fill_a_few_at_a_time_and_a_slow_start_is_no_failure(bench):
+    listing, widths, failed = [], [], []
+
+    async def overloaded(request, forward):
+        if "watch" in request.params:
+            return await forward(request)
+        listing.append(request)
+        widths.append(len(listing))
+        await asyncio.sleep(SYNC_SECONDS / 3)
+        listing.remove(request)
+        if "/n0/" in request.path and len(failed) < 4:
+            failed.append(request)
+            raise Unreachable("no answer in time")
+        return await forward(request)
+
+    bench.link.intercept = overloaded
+    caches = Caches(Client(bench.link), [THINGS], [f"n{i}" for i in range(87)])
+    bench.tasks.append(asyncio.create_task(caches.run()))
+    await caches.wait_until_synced()
+    assert caches.synced
+    assert max(widths) == FIRST_LISTS
+
+
+@pytest.mark.parametrize("body", [b"<html>Sign in</html>", b'{"metadata": {}}', b'{"items": ['])
+async def test_a_garbled_list_is_tried_again_and_never_passes_for_an_empty_one(bench, body):
+    async def garble(request, forward):
+        return Response(200, body)
+
+    bench.server.create(ROLE, thing("a"))
+    bench.link.intercept = garble
+    await bench.start()
+    assert "garbled reply" in str(bench.informer.error)
+    bench.link.intercept = None
+    assert await clock.until(bench.names) == ["a"]
+
+
+async def test_an_event_with_garbled_metadata_is_passed_by_a_list(bench):
+    stream = bench.link.stream
+
+    async def once(request):
+        bench.link.stream = stream
+        yield b'{"type": "ADDED", "object": {"metadata": {"name": 1}}}\n'
+
+    bench.link.stream = once
+    await bench.start()
+    assert len(bench.lists()) == 2
+
+
+async def test_a_missing_right_to_watch_is_fatal_even_if_the_first_list_failed(bench):
+    async def refuse(request, forward):
+        if "watch" in request.params:
+            raise Forbidden("cannot watch")
+        return await forward(request) if len(bench.lists()) > 1 else refusal(500)
+
+    bench.link.intercept = refuse
+    with pytest.raises(Forbidden, match="grant that"):
+        await asyncio.wait_for(Informer(Client(bench.link), THINGS).run(), 60)
