@@ -334,3 +334,15 @@ async def test_a_finished_job_costs_no_request_even_after_a_restart(entrypoint):
         await w.settle()
         assert [r.path for r in w.connection.requests if "/proxy/" in r.path] == []
         assert w.connection.writes == []
+
+
+async def test_on_a_crd_that_prunes_conditions_a_job_rests_and_runs_once():
+    async with world() as w:
+        w.server.pruned_status[RAY_JOB] = {"conditions": None}
+        job = w.apply(ray_job(entrypoint=FOREVER))
+        await running(w, job)
+        w.crash()
+        await w.settle()
+        w.kubelet.kill(w.pods(HEADS)[0])
+        await ends(w, job, "Failed", runs=1)
+        assert "conditions" not in job.status
