@@ -93,6 +93,12 @@ def cause_of_wait(pod: Pod) -> Cause:
         # What follows is about evicting others, and doubles the length.
         detail = scheduled.message.partition(" preemption: ")[0]
         return Cause("Unschedulable", f"cannot be scheduled: {detail}")
+    policy = pod.spec.restart_policy
+    for container in pod.status.container_statuses:
+        end = container.state.terminated
+        if end and (policy == "Never" or (policy == "OnFailure" and not end.exit_code)):
+            message = f"container {container.name} {_how_it_ended(end)} and is not restarted"
+            return Cause("ContainerEnded", f"{message} under restartPolicy {policy}")
     for container in (*pod.status.init_container_statuses, *pod.status.container_statuses):
         if not container.ready and (cause := _cause_in(container)):
             return cause

@@ -40,6 +40,8 @@ class Blocker:
     weight: Weight = Weight.FAULT
     event: str = ""
     """The reason of a warning to send when it first appears."""
+    recheck_seconds: float | None = None
+    """For a cause whose end no watch may tell us of."""
 
 
 @dataclass(slots=True)

@@ -55,6 +55,7 @@ def plan(cluster: RayCluster, seen: Seen, now: datetime, settings: Settings) -> 
         told.append(Blocker(blockers.STARTING, "Its objects are being created", Weight.PROGRESS))
     next_status, events = status.report(cluster, seen, told, now)
     wakes = [part.wake_after_seconds for part in parts if part.wake_after_seconds is not None]
+    wakes += (blocker.recheck_seconds for blocker in told if blocker.recheck_seconds)
     size = seen.pods.size
     return Plan(
         stages=[stage for stage in (first, *creations) if stage],

@@ -74,6 +74,16 @@ NO_ROOM = {
             "CrashLoopBackOff",
             "container fetch ended with exit code 2 and is being restarted",
         ),
+        (
+            pod(
+                {"restartPolicy": "Never"},
+                "Running",
+                containerStatuses=[{"name": "autoscaler", "state": ended(1)}],
+            ),
+            "ContainerEnded",
+            "container autoscaler ended with exit code 1 and is not restarted under restartPolicy "
+            "Never",
+        ),
         (container(waiting("ContainerCreating")), "Starting", "not ready yet"),
     ],
 )

@@ -1,5 +1,7 @@
 """The objects around the Pods, in what a real API server cannot show quickly or at all."""
 
+import asyncio
+
 import pytest
 
 from e2e.harness.manifests import ray_cluster
@@ -71,3 +73,26 @@ async def test_a_running_autoscaler_keeps_its_access_when_the_account_is_edited(
     await site.set("headGroupSpec.template.spec.serviceAccountName", "mine")
     subjects = site.server.get(ROLE_BINDING, "small")["subjects"]
     assert [subject["name"] for subject in subjects] == ["mine", "small"]
+
+
+@pytest.mark.parametrize(("key", "is_used"), [("auth_token", True), ("HF_TOKEN", False)])
+async def test_a_secret_of_the_clusters_name_is_used_only_if_it_holds_a_token(site, key, is_used):
+    before = site.server.create(SECRET, {"metadata": {"name": "small"}, "data": {key: "YWJj"}})
+    await site.start(version="2.55.1")
+    await site.until(site.holds)
+    for pod in site.server.list(POD):
+        names = {each["name"] for each in pod["spec"]["containers"][0]["env"]}
+        assert ("RAY_AUTH_TOKEN" in names) == is_used
+    notes = [event["note"] for event in site.events("FailedToCreateSecret")]
+    assert any("get no token" in note for note in notes) != is_used
+    assert site.server.get(SECRET, "small") == before
+
+
+async def test_an_object_is_created_once_a_strangers_of_its_name_has_gone(site):
+    site.server.create(INGRESS, {"metadata": {"name": "small-head-ingress"}, "spec": {}})
+    await site.start()
+    await site.set("headGroupSpec.enableIngress", True)
+    site.server.delete(INGRESS, "small-head-ingress")
+    await asyncio.sleep(90)
+    assert site.server.get(INGRESS, "small-head-ingress")["metadata"]["ownerReferences"]
+    assert site.condition()["message"] == "All Pods are ready"

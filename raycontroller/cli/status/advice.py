@@ -9,6 +9,7 @@ _BY_REASON = {
     "SchedulingGated": "Ask whatever owns the gate, such as Kueue, why it holds the Pods.",
     "ImagePullBackOff": "Check the image's name and tag, and the template's imagePullSecrets.",
     "CrashLoopBackOff": _LOGS,
+    "ContainerEnded": "Read that container's log, and then delete its Pod to get another.",
     "OutOfMemory": "Raise the container's memory limit.",
     "PodFailed": "It is being replaced. If that recurs: kubectl events -n {namespace}",
     "CreateContainerConfigError": "Create the Secret or ConfigMap named, or correct its name.",

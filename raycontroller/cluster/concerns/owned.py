@@ -18,6 +18,8 @@ from raycontroller.runtime.source import Source
 
 RECHECK_SECONDS = 10.0
 """No watch tells us of an object that lacks our labels."""
+NOTICE_RECHECK_SECONDS = 60.0
+"""Likewise, where nothing waits and the object may well be there to stay."""
 
 
 def source(resource: Resource) -> Source[Document]:
@@ -63,7 +65,7 @@ def leaving(resource: Resource, meta: Meta, cluster: RayCluster) -> Blocker | No
     if not (inherited or meta.terminating):
         return None
     message = f"Waiting for the old {resource.kind} {meta.name} to be deleted"
-    return Blocker("WaitingForDeletion", message, Weight.PROGRESS)
+    return Blocker("WaitingForDeletion", message, Weight.PROGRESS, recheck_seconds=RECHECK_SECONDS)
 
 
 def foreign(resource: Resource, existing: Document | None, cluster: RayCluster) -> list[Blocker]:
@@ -73,7 +75,8 @@ def foreign(resource: Resource, existing: Document | None, cluster: RayCluster) 
     message = (
         f"{resource.kind} {existing.metadata.name} is not this cluster's, and is left as it is"
     )
-    return [Blocker("NameTaken", message, Weight.NOTICE, event=f"FailedToCreate{resource.kind}")]
+    event = f"FailedToCreate{resource.kind}"
+    return [Blocker("NameTaken", message, Weight.NOTICE, event, NOTICE_RECHECK_SECONDS)]
 
 
 def require(

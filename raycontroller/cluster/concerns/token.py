@@ -6,20 +6,27 @@ Pods follow those that run, and a cluster adopted without a token gets one only 
 
 import secrets
 from base64 import b64encode
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from raycontroller.api import auth, conditions, labels, names
 from raycontroller.api.sources import SECRETS
+from raycontroller.api.views import Secret
 from raycontroller.cluster import marks
-from raycontroller.cluster.concern import Concern, Part, Subject
+from raycontroller.cluster.concern import Blocker, Concern, Part, Subject, Weight
 from raycontroller.cluster.concerns import owned
-from raycontroller.kube.objects import Object
+from raycontroller.kube.errors import Forbidden
+from raycontroller.kube.objects import Object, decoder
 from raycontroller.kube.resources import SECRET
 from raycontroller.runtime.plan import Create
 from raycontroller.runtime.reconciler import Reader
+from raycontroller.runtime.source import Source
 
 TOKEN_BYTES = 32
+
+_WITH_DATA = Source(SECRET, decoder(Secret))
+"""Only ever fetched, never watched."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,19 +51,37 @@ def _is_given(subject: Subject) -> bool:
     return any(marks.TOKEN in pod.metadata.annotations for pod in witnesses)
 
 
+def _is_new(subject: Subject) -> bool:
+    return not (subject.cluster.status.conditions or subject.pods.size)
+
+
+def _may_do_without(subject: Subject) -> bool:
+    return auth.is_silent(subject.cluster.spec, subject.settings) and not subject.pods.head.alive
+
+
 async def _observe(subject: Subject, read: Reader) -> Token:
     if not _is_given(subject):
         return Token(given=False)
     cluster = subject.cluster
     name = names.token_secret(cluster.metadata.name, cluster.spec)
     # A new cluster seldom has one already, and creating it is the quickest way to find out.
-    is_new = not (cluster.status.conditions or subject.pods.size)
-    secret = read.get(SECRETS, name) if is_new else await owned.find(read, SECRETS, name)
+    if not (secret := read.get(SECRETS, name)) and not _is_new(subject):
+        with suppress(Forbidden):  # The refusal to create it will name the permission.
+            if theirs := await read.fetch(_WITH_DATA, name):
+                secret = Object(theirs.metadata)
+                if names.TOKEN_KEY not in theirs.data and _may_do_without(subject):
+                    return Token(given=False, secret=secret)
     return Token(True, secret, b"" if secret else secrets.token_bytes(TOKEN_BYTES))
 
 
 def _plan(subject: Subject, found: Token, now: datetime) -> Part:
     cluster = subject.cluster
+    if found.secret and not found.given:
+        message = (
+            f"Secret {found.secret.metadata.name} exists and has no {names.TOKEN_KEY}, so the Pods "
+            "get no token. Ray 2.61 needs one: rename that Secret, or set authOptions.secretName"
+        )
+        return Part(blockers=[Blocker("NameTaken", message, Weight.NOTICE, "FailedToCreateSecret")])
     if not found.given:
         return Part()
     if found.secret:
@@ -66,7 +91,9 @@ def _plan(subject: Subject, found: Token, now: datetime) -> Part:
     name = names.token_secret(cluster.metadata.name, cluster.spec)
     body = owned.manifest(SECRET, cluster, name, {labels.CLUSTER: cluster.metadata.name})
     body["data"] = auth.secret_data(b64encode(b64encode(found.fresh)).decode())
-    step = Create(SECRET, body, reuse=True, why=f"Created Secret {name}")
+    # One that nobody has looked into may share the cluster's name by chance, and hold no token.
+    unchecked = _is_new(subject) and _may_do_without(subject)
+    step = Create(SECRET, body, reuse=not unchecked, why=f"Created Secret {name}")
     if subject.pods.head.running:
         why = f"{step.why} with a new token. If the running Pods have another, delete them"
         step = replace(step, why=why, event="CreatedSecret", warning=True)
