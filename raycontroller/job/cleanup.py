@@ -11,9 +11,9 @@ from raycontroller.api.job import JobStatus, RayJob
 from raycontroller.api.settings import Settings
 from raycontroller.api.sources import RAY_CLUSTER, RAY_JOB
 from raycontroller.dashboard.jobs import StopJob
-from raycontroller.job import attempt
+from raycontroller.job import attempt, submitter
 from raycontroller.job.observed import Seen
-from raycontroller.job.status import ENDINGS, FINISHED, Move, has_verdict
+from raycontroller.job.status import ENDINGS, FINISHED, Move, has_verdict, tell
 from raycontroller.kube.resources import JOB
 from raycontroller.runtime.children import finalizer
 from raycontroller.runtime.plan import Delete, Patch, Poll, Step, Target
@@ -24,6 +24,11 @@ CALL_PAUSE = timedelta(seconds=3)
 """Between calls to Ray for one attempt. It is as long as Ray gives a driver to exit."""
 LAST_WORDS = timedelta(seconds=15)
 """What a submitter gets to print the end of a failed attempt's log. It needs under a second."""
+LOG_RESCUE = timedelta(seconds=30)
+"""What a submitter gets to notice that Ray has gone, which takes it 10 s. A Pod that exits by
+itself keeps its log, the only copy left; one that a deadline ends is deleted."""
+OVERDUE = timedelta(seconds=30)
+"""What is still there this long after it should have gone is stuck, and is named."""
 DELETION_PATIENCE = timedelta(seconds=30)
 """How long a deletion waits to see its job stopped on a cluster that will stay."""
 STOP_POLL_SECONDS = 0.5
@@ -63,8 +68,19 @@ def tear_down(seen: Seen, now: datetime, *, keep_cluster: bool = False) -> Move 
     """None once no Pod of the attempt is left."""
     steps = delete_submitter(seen) if keep_cluster else leftovers(seen)
     if seen.submitter or (not keep_cluster and (seen.owned_clusters or seen.pods)):
-        return Move(stages=[steps], wake_at=[now + _RECHECK])
+        return Move(stages=[steps], wake_at=[now + _RECHECK]) + _name_the_stuck(seen, now)
     return None
+
+
+def _name_the_stuck(seen: Seen, now: datetime) -> Move:
+    left = [("Pod", pod.metadata) for pod in sorted(seen.pods, key=lambda pod: pod.metadata.name)]
+    left += [("RayCluster", meta) for meta in seen.owned_clusters]
+    left += [("Job", seen.submitter.metadata)] if seen.submitter else []
+    for kind, meta in left:
+        if meta.deletion_timestamp and meta.deletion_timestamp + OVERDUE <= now:
+            held = f"; its finalizers are {', '.join(meta.finalizers)}" if meta.finalizers else ""
+            return tell(f"Waiting for {kind} {meta.name}, which is stuck terminating{held}")
+    return Move()
 
 
 def wait_for_last_words(job: RayJob, seen: Seen, now: datetime) -> Move | None:
@@ -88,7 +104,7 @@ def after_the_end(job: RayJob, seen: Seen, now: datetime, settings: Settings) ->
         if (until := ended + _log_patience(job, seen, settings)) > now:
             return move + Move(wake_at=[until])
         if not has_verdict(status) or seen.cluster is None:
-            move += Move(stages=[_end_submitter(seen)])
+            move += _end_submitter(job, seen, ended, now)
     # First, as it must not wait for a dashboard that hangs.
     return _apply_policy(job, seen, ended, now, settings) + move
 
@@ -146,14 +162,19 @@ def _log_patience(job: RayJob, seen: Seen, settings: Settings) -> timedelta:
     return LAST_WORDS if being_stopped else timedelta()
 
 
-def _end_submitter(seen: Seen) -> list[Step]:
+def _end_submitter(job: RayJob, seen: Seen, ended: datetime, now: datetime) -> Move:
     """It would wait for ever. A deadline ends it, and keeps the Job and its finished Pods."""
-    meta = seen.submitter.metadata if seen.submitter else None
-    if meta is None or meta.terminating or _ENDED in meta.annotations:
-        return []
+    if seen.submitter is None:
+        return Move()
+    meta = seen.submitter.metadata
+    if meta.terminating or _ENDED in meta.annotations:
+        return Move()
+    harmless = submitter.obeys_permit(job, seen.submitter)
+    if harmless and job.status.job_status and now < ended + LOG_RESCUE:
+        return Move(wake_at=[ended + LOG_RESCUE])
     patch = {"metadata": {"annotations": {_ENDED: "true"}}, "spec": {"activeDeadlineSeconds": 1}}
     why = f"Ended submitter Job {meta.name}"
-    return [Patch(JOB, meta, patch, guarded=False, why=why, independent=True)]
+    return Move(stages=[[Patch(JOB, meta, patch, guarded=False, why=why, independent=True)]])
 
 
 def _apply_policy(

@@ -109,8 +109,8 @@ class _Machine:
             return self._suspension() or lost + self._fail(Reason.APP_FAILED, cause)
         if interruption := self._suspension() or self._deadline():
             return interruption
-        if cause := run.failed_submission(job, seen):
-            return self._fail(Reason.SUBMISSION_FAILED, cause)
+        if why := run.failed_submission(job, seen):
+            return self._fail(*why)
         if cause := run.silence(job, following, now, self.settings):
             return self._fail(Reason.NO_ANSWER, cause)
         interactive = seen.mode == SubmissionMode.INTERACTIVE and not job.status.job_status

@@ -22,7 +22,7 @@ from raycontroller.job import attempt, request, startup, submitter
 from raycontroller.job.attempt import Binding
 from raycontroller.job.cleanup import CALL_PAUSE
 from raycontroller.job.observed import SLOW_SUBMITTER, Seen
-from raycontroller.job.status import ENDINGS, Move, tell
+from raycontroller.job.status import ENDINGS, Move, Reason, tell
 from raycontroller.job.submitter import ENDED
 from raycontroller.runtime.plan import Poll, Step
 
@@ -112,7 +112,7 @@ def loss(job: RayJob, seen: Seen) -> str | None:
     return None
 
 
-def failed_submission(job: RayJob, seen: Seen) -> str | None:
+def failed_submission(job: RayJob, seen: Seen) -> tuple[Reason, str] | None:
     for failure in seen.failures:
         error = failure.error
         if (
@@ -120,18 +120,23 @@ def failed_submission(job: RayJob, seen: Seen) -> str | None:
             and isinstance(error, Rejected)
             and error.status == 400
         ):
-            return str(error)
+            return Reason.SUBMISSION_FAILED, str(error)
     if not (_unknown_to_ray(seen) and seen.submitter_ended):
         return None
     deleted = seen.submitter is None or seen.submitter.metadata.terminating
     if seen.mode == SubmissionMode.K8S_JOB and deleted:
-        return None if _replaceable(job, seen) else "The submitter was deleted before it submitted"
+        why = Reason.SUBMISSION_FAILED, "The submitter was deleted before it submitted"
+        return None if _replaceable(job, seen) else why
     if seen.mode not in (SubmissionMode.K8S_JOB, SubmissionMode.SIDECAR):
         return None
+    if seen.submitter and seen.submitter.true_condition("Complete"):
+        mend = "submit under $RAY_JOB_SUBMISSION_ID"
+        message = f"The submitter completed, but Ray has no job {job.status.job_id}; {mend}"
+        return Reason.APP_FAILED, message
     failed = seen.submitter and seen.submitter.true_condition("Failed")
     causes = [f"{failed.reason}: {failed.message}" if failed else None, _submitter_trouble(seen)]
     lead = f"Job submission has failed: the submitter ended, and Ray has no job {job.status.job_id}"
-    return ". ".join(filter(None, [lead, *causes]))
+    return Reason.SUBMISSION_FAILED, ". ".join(filter(None, [lead, *causes]))
 
 
 def silence(job: RayJob, following: Move, now: datetime, settings: Settings) -> str | None:

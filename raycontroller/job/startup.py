@@ -101,10 +101,12 @@ def _usable(seen: Seen) -> bool:
 def _submitter(job: RayJob, seen: Seen, now: datetime, settings: Settings) -> Move:
     assert seen.cluster
     if existing := seen.submitter:
-        built_from = existing.metadata.annotations.get(submitter.DIGEST)
-        if built_from and seen.binding is None and not submitter.has_own_command(job):
+        if _has_done_nothing(job, seen):
             wanted = submitter.batch_job(job, seen.cluster, settings)["metadata"]["annotations"]
-            if built_from != wanted[submitter.DIGEST]:  # It has no permit yet, so edits are safe.
+            edited = existing.metadata.annotations[submitter.DIGEST] != wanted[submitter.DIGEST]
+            # Evictions during a long wait for workers must not cost the attempt.
+            worn_out = existing.true_condition("Failed") and not _cluster_blocker(job, seen)
+            if edited or worn_out:
                 return Move(stages=[cleanup.delete_submitter(seen)]) + tell(_REPLACING)
         return Move()
     created = seen.head and seen.head.metadata.creation_timestamp
@@ -115,6 +117,12 @@ def _submitter(job: RayJob, seen: Seen, now: datetime, settings: Settings) -> Mo
     return Move(stages=[[create_submitter(job, seen.cluster, settings)]])
 
 
+def _has_done_nothing(job: RayJob, seen: Seen) -> bool:
+    """Whether the submitter has yet to get its permit, and so is safe to replace."""
+    existing = seen.submitter
+    return existing is not None and seen.binding is None and submitter.obeys_permit(job, existing)
+
+
 def _cluster_blocker(job: RayJob, seen: Seen) -> str | None:
     cluster, name = seen.cluster, job.status.ray_cluster_name
     if cluster is None:
@@ -122,7 +130,12 @@ def _cluster_blocker(job: RayJob, seen: Seen) -> str | None:
     if cluster.metadata.deletion_timestamp:
         return f"RayCluster {name} is being deleted"
     has_submitter = seen.mode == SubmissionMode.SIDECAR or seen.submitter is not None
-    if seen.endpoint and has_submitter and seen.submitter_ended:
+    if (
+        seen.endpoint
+        and has_submitter
+        and seen.submitter_ended
+        and not _has_done_nothing(job, seen)
+    ):
         return None  # It has failed, or it is KubeRay's and did not wait. Ray will tell which.
     ready = conditions.find(cluster.status.conditions, "Ready")
     head = seen.head

@@ -28,6 +28,7 @@ PAUSE_SECONDS = 1.0
 CONNECT_SECONDS = 2.0  # A Service without endpoints may swallow the connection.
 REPLY_SECONDS = 60.0
 DRAIN_SECONDS = 10.0  # Ray closes a log's stream within about 5 s of the end.
+GONE_SECONDS = 10.0  # Longer than a hiccup of DNS, shorter than the operator waits for our exit.
 REFUSALS = 5  # Ray may fail a submission while its agent starts.
 REFETCHED_CHARS = 2**24  # A longer log is not read a second time to get its end sooner.
 
@@ -48,6 +49,7 @@ class Dashboard:
     def __init__(self, address: str) -> None:
         self.address = address
         self.wants_token: bool | None = None
+        self.closed_since: float | None = None  # While no connection can be made.
 
     def send(self, method: str, path: str, body: object = None) -> tuple[int, str]:
         status, text = self._exchange(method, path, body, self._headers())
@@ -104,7 +106,12 @@ class Dashboard:
 
     def _connect(self, seconds: float | None) -> http.client.HTTPConnection:
         connection = http.client.HTTPConnection(self.address, timeout=CONNECT_SECONDS)
-        connection.connect()
+        try:
+            connection.connect()
+        except OSError:
+            self.closed_since = self.closed_since or time.monotonic()
+            raise
+        self.closed_since = None
         connection.sock.settimeout(seconds)
         return connection
 
@@ -287,6 +294,10 @@ class Submitter:
         return True
 
     def _ended(self) -> Any:
+        since = self._ray.closed_since
+        if since and time.monotonic() - since > GONE_SECONDS and self._orders["role"] != "sidecar":
+            # This Pod then stays, with what it has of the log. The next one waits for Ray.
+            raise Fatal("Ray has gone, and the log may lack its end")
         job = self._ray.get(self._path)
         if job is None:
             raise Fatal("Ray has forgotten the job: its head was lost")

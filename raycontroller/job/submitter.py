@@ -12,6 +12,7 @@ from raycontroller.api.job import RayJob, SubmissionMode
 from raycontroller.api.pods import env_of, ray_container
 from raycontroller.api.settings import Settings
 from raycontroller.api.sources import RAY_JOB
+from raycontroller.api.views import Job
 from raycontroller.dashboard.endpoint import dashboard_port
 from raycontroller.dashboard.jobs import permit_path
 from raycontroller.job import attempt, entrypoint, request
@@ -48,6 +49,11 @@ def dashboard_url(cluster: RayCluster, settings: Settings) -> str:
 def has_own_command(job: RayJob) -> bool:
     template = job.spec.submitter_pod_template
     return bool(template and ray_container(template).get("command"))
+
+
+def obeys_permit(job: RayJob, existing: Job) -> bool:
+    """Whether that Job runs `submit.py`, and so can start nothing without the operator's leave."""
+    return DIGEST in existing.metadata.annotations and not has_own_command(job)
 
 
 def may_start_early(job: RayJob, settings: Settings) -> bool:

@@ -4,13 +4,13 @@ import asyncio
 
 import pytest
 
-from e2e.harness.manifests import cluster_spec, ray_cluster, ray_job
+from e2e.harness.manifests import cluster_spec, pod_template, ray_cluster, ray_job
 from raycontroller.api.sources import RAY_CLUSTER, RAY_JOB
 from raycontroller.job.attempt import BINDING
 from raycontroller.kube.resources import JOB, POD
 from unit.sim.lifecycles.jobs import FOREVER, ends, reaches, running
 from unit.sim.lifecycles.script import HEADS, ready
-from unit.sim.standin import name_of
+from unit.sim.standin import ended, name_of
 from unit.sim.world import world
 
 pytestmark = pytest.mark.virtual_time
@@ -83,6 +83,56 @@ async def test_a_lost_head_is_one_failed_attempt_and_never_a_second_run(mode, aw
         assert (len(w.ray.runs), job.status["failed"], job.status["reason"]) == (1, 1, "AppFailed")
         assert "head" in job.status["message"]
         assert not w.pods("job-name")
+
+
+@pytest.mark.parametrize("shutdown", [False, True])
+async def test_the_submitters_copy_of_the_log_outlasts_a_lost_head(shutdown):
+    async with world() as w:
+        job = w.apply(ray_job(entrypoint=FOREVER, shutdownAfterJobFinishes=shutdown))
+        await running(w, job)
+        [witness] = w.pods("job-name")
+        w.kubelet.kill(w.pods(HEADS)[0])
+        await reaches(w, job, "Failed")
+        await w.settle()
+        assert [(name_of(p), ended(p)) for p in w.server.list(POD, "job-name")] == [
+            (name_of(witness), True)
+        ]
+
+
+async def test_evictions_of_a_submitter_that_waits_for_the_workers_cost_no_attempt():
+    async with world() as w:
+        cluster, config = without_room_for_workers(), {"backoffLimit": 0}
+        job = w.apply(ray_job(cluster=cluster, submitterConfig=config))
+        await w.settle()
+        w.kubelet.evict(w.pods("job-name")[0])
+        await w.settle()
+        assert job.status["jobDeploymentStatus"] == "Initializing"
+        w.server.patch(RAY_JOB, job.name, annotated({"metadata": {}}, start_when="min-replicas"))
+        await ends(w, job, "Complete", runs=1)
+
+
+async def test_a_command_that_exits_0_without_submitting_is_the_applications_failure():
+    async with world() as w:
+        template = pod_template("mine")
+        template["spec"]["containers"][0]["command"] = ["true"]
+        job = w.apply(ray_job(submitterPodTemplate=template))
+        await ends(w, job, "Failed", runs=0)
+        assert job.status["reason"] == "AppFailed"
+        assert "RAY_JOB_SUBMISSION_ID" in job.status["message"]
+
+
+async def test_a_suspension_names_the_pod_that_holds_it_up():
+    async with world() as w:
+        job = w.apply(ray_job(entrypoint=FOREVER, shutdownAfterJobFinishes=True))
+        await running(w, job)
+        worker = name_of(w.pods(WORKERS)[0])
+        w.server.patch(POD, worker, {"metadata": {"finalizers": ["example.com/hold"]}})
+        job.edit(suspend=True)
+        await w.until(lambda: worker in job.status.get("message", ""))
+        assert "example.com/hold" in job.status["message"]
+        w.server.patch(POD, worker, {"metadata": {"finalizers": None}})
+        await reaches(w, job, "Suspended")
+        assert "message" not in job.status
 
 
 async def test_with_fault_tolerance_the_verdict_on_a_lost_head_is_rays():

@@ -4,6 +4,7 @@ import ast
 import json
 import re
 import shlex
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -84,6 +85,7 @@ def test_any_quoted_argument_and_any_metadata_reach_ray_intact(text):
         ("echo a '&&' echo b", "a\nb\n"),
         (r"echo a\; echo b", "a\nb\n"),
         (r"echo a \| tr a b", "b\n"),
+        (r"echo a 2\>\&1", "a\n"),
         (r"echo a \; && echo b", "a ;\nb\n"),
         ("echo ';' \"a && b\"", "; a && b\n"),
         (r"find / -maxdepth 0 -exec echo {} \; -print", "/\n/\n"),
@@ -130,3 +132,14 @@ def test_text_without_quotes_or_backslashes_is_never_changed(text):
 )
 def test_ray_is_imported_only_for_local_files(runtime_env, local):
     assert submit.reads_local_files(runtime_env) == local
+
+
+def test_a_submitter_that_can_no_longer_reach_ray_exits_and_so_keeps_its_pod(monkeypatch):
+    def refuse(*_):
+        raise ConnectionRefusedError
+
+    monkeypatch.setattr(socket, "create_connection", refuse)
+    monkeypatch.setattr(submit, "GONE_SECONDS", 0)
+    following = submit.Submitter(json.loads("".join(container_for("true")["args"])))
+    with pytest.raises(submit.Fatal, match="Ray has gone"):
+        following._until(following._ended, 0)

@@ -7,7 +7,9 @@ import asyncio
 import json
 from collections.abc import Callable
 
+from raycontroller.job.submit import GONE_SECONDS
 from raycontroller.kube.resources import POD, SERVICE
+from unit.sim import clock
 from unit.sim.apiserver import ApiServer
 from unit.sim.documents import selector_of
 from unit.sim.kubelet import Container
@@ -22,7 +24,8 @@ async def submitter(container: Container, server: ApiServer, ray: Ray) -> int:
         orders = json.loads("".join(container.spec["args"]))
         request = orders["request"]
     except (LookupError, TypeError, ValueError):
-        return 1  # A command of the user's own, which there is no way to run.
+        # A command of the user's own, which there is no way to run.
+        return int(container.spec.get("command") != ["true"])
     id, host = request["submission_id"], orders["address"].partition(".")[0]
 
     def reach() -> Head | None:
@@ -43,7 +46,16 @@ async def submitter(container: Container, server: ApiServer, ray: Ray) -> int:
         container.last_words = "Ray refused the submitter's token"
         return 1
     ray.submit(head, request)
-    head = await until(lambda h: id not in h.state.jobs or h.state.jobs[id].status in TERMINAL)
+    reached_at = clock.seconds()
+    while not (head := reach()) or (
+        id in head.state.jobs and head.state.jobs[id].status not in TERMINAL
+    ):
+        if head:
+            reached_at = clock.seconds()
+        elif clock.seconds() - reached_at > GONE_SECONDS and orders["role"] != "sidecar":
+            container.last_words = "Ray has gone"
+            return 1
+        await asyncio.sleep(PAUSE_SECONDS)
     if id not in head.state.jobs:
         container.last_words = "Ray has forgotten the job"
         return 1
