@@ -92,5 +92,8 @@ class AssociationOptions:
             steps.append(DeleteAll(POD, selector, bulk, why=why, event=event, failure=failure))
         return steps
 
+    def is_stranger(self, pod: Pod) -> bool:
+        return pod.metadata.controller_uid not in (self.cluster_uid, None)
+
     def _members(self, pods: Iterable[Pod]) -> list[Pod]:
-        return [pod for pod in pods if pod.metadata.controller_uid in (self.cluster_uid, None)]
+        return [pod for pod in pods if not self.is_stranger(pod)]

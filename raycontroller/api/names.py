@@ -1,9 +1,25 @@
 """Names that one reconciler gives and another must be able to work out. They are KubeRay's."""
 
+from hashlib import blake2b
+
 from raycontroller.api.cluster import RayCluster, RayClusterSpec
 
 TOKEN_KEY = "auth_token"
 """In a token's Secret."""
+
+_ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
+"""Kubernetes' own for generated names: without vowels, it spells no word."""
+_SUFFIX_LENGTH = 5
+
+
+def spell(digest: bytes) -> str:
+    """One character of a generated name for each byte."""
+    return "".join(_ALPHABET[byte % len(_ALPHABET)] for byte in digest)
+
+
+def suffix(seed: bytes) -> str:
+    """Looks like the end of a generated name, but follows from the seed."""
+    return spell(blake2b(seed, digest_size=_SUFFIX_LENGTH).digest())
 
 
 def clip50(name: str) -> str:
@@ -30,3 +46,11 @@ def head_host(cluster: RayCluster, domain: str) -> str:
 
 def token_secret(cluster_name: str, spec: RayClusterSpec) -> str:
     return (spec.auth_options and spec.auth_options.secret_name) or clip50(cluster_name)
+
+
+def gcs_claim(cluster_name: str) -> str:
+    return f"{cluster_name}-gcs-pvc"
+
+
+def redis_cleanup_job(cluster_name: str) -> str:
+    return clip63(f"{cluster_name}-redis-cleanup")

@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 
 from raycontroller.api import labels
 from raycontroller.api.views import Pod
+from raycontroller.association import AssociationOptions
 from raycontroller.cluster import marks
+from raycontroller.runtime.plan import Target
 
 
 @dataclass(slots=True)
@@ -94,13 +96,13 @@ def age_order(pod: Pod) -> tuple[float, str]:
     return (created.timestamp() if created else 0, pod.metadata.name)
 
 
-def take(labelled: Iterable[Pod], cluster_uid: str) -> Census:
+def take(labelled: Iterable[Pod], cluster: Target) -> Census:
     """`labelled` is every head and worker that bears the cluster's name."""
-    census = Census()
+    census, association = Census(), AssociationOptions.all(cluster)
     for pod in labelled:
         meta = pod.metadata
         is_head = meta.labels[labels.NODE_TYPE] == labels.HEAD
-        if meta.controller_uid not in (cluster_uid, None):
+        if association.is_stranger(pod):
             if is_head:
                 census.foreign_heads.append(pod)
             continue

@@ -35,11 +35,11 @@ async def observe(cluster: RayCluster, seen: Seen, read: Reader) -> Seen:
     meta = cluster.metadata
     if redis.FINALIZER not in meta.finalizers:
         return seen
-    job = read.get(JOBS, names.clip63(f"{meta.name}-redis-cleanup"))
+    job = read.get(JOBS, names.redis_cleanup_job(meta.name))
     if job and job.metadata.controller_uid == meta.uid:
         return replace(seen, cleanup_job=job)
     if not seen.pods.head.all and (heads := await AssociationOptions.head(meta).live(read)):
-        return replace(seen, pods=census.take([*heads, *seen.pods.workers()], meta.uid))
+        return replace(seen, pods=census.take([*heads, *seen.pods.workers()], meta))
     return seen
 
 

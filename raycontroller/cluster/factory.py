@@ -1,20 +1,15 @@
 """Steps that create Pods: `pod`'s manifests, with the name and the marks of each single Pod."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from raycontroller.api import fingerprint
+from raycontroller.api import fingerprint, names
 from raycontroller.api.cluster import GroupSpec, RayCluster, WorkerGroupSpec
 from raycontroller.api.meta import Json
 from raycontroller.api.settings import Settings
 from raycontroller.cluster import marks, pod
 from raycontroller.kube.resources import POD
 from raycontroller.runtime.plan import Create, Step
-
-_ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
-"""Kubernetes' own for generated names: it spells no words."""
-_SUFFIX_LENGTH = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,12 +18,6 @@ class Vacancies:
 
     group: WorkerGroupSpec
     places: Sequence[Mapping[str, str]]
-
-
-def suffix(seed: bytes) -> str:
-    """Looks like the end of a generated name, but follows from the seed."""
-    digest = hashlib.blake2b(seed, digest_size=_SUFFIX_LENGTH).digest()
-    return "".join(_ALPHABET[byte % len(_ALPHABET)] for byte in digest)
 
 
 def spec_marks(cluster: RayCluster) -> dict[str, str]:
@@ -94,4 +83,4 @@ class Factory:
         previous = self.cluster.status.head.pod_name or ""
         seed = f"{self.cluster.metadata.uid}/{previous}".encode()
         given = self.cluster.spec.head_group_spec.template.get("metadata", {}).get("name")
-        return given or prefix + suffix(seed)
+        return given or prefix + names.suffix(seed)

@@ -47,7 +47,7 @@ class ClusterReconciler:
         if not _is_ours(cluster):
             return Seen()
         meta = cluster.metadata
-        pods = census.take(AssociationOptions.all(meta).labelled(read), meta.uid)
+        pods = census.take(AssociationOptions.all(meta).labelled(read), meta)
         problems = validate_cluster(cluster)
         if meta.deletion_timestamp:
             return await deletion.observe(cluster, Seen(pods=pods, problems=problems), read)

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from itertools import count, islice
 
 from raycontroller.api.cluster import WorkerGroupSpec
+from raycontroller.api.names import suffix
 from raycontroller.api.views import Pod
 from raycontroller.cluster import marks
 from raycontroller.cluster.census import Members, age_order
-from raycontroller.cluster.factory import suffix
 
 _NAME_PREFIX_LENGTH = 57
 """Leaves room for a dash and a suffix in a label's 63 characters."""

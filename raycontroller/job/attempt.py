@@ -13,13 +13,11 @@ import msgspec
 
 from raycontroller.api import labels
 from raycontroller.api.job import RayJob, SubmissionMode
+from raycontroller.api.names import spell
 from raycontroller.api.sources import RAY_JOB
 from raycontroller.runtime.plan import Patch
 
 BINDING = "raycontroller/attempt"
-
-# Kubernetes' own: without vowels, no suffix spells a word.
-_ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
 
 
 class Binding(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel"):
@@ -38,8 +36,7 @@ class Binding(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel"):
 def names(job: RayJob) -> tuple[str, str | None]:
     """The next attempt's cluster and submission id. A retry or a resumption changes both."""
     meta, spec = job.metadata, job.spec
-    digest = _hash(meta.uid, meta.generation, job.status.failed)
-    suffix = "".join(_ALPHABET[byte % len(_ALPHABET)] for byte in digest)
+    suffix = spell(_hash(meta.uid, meta.generation, job.status.failed))
     cluster = spec.cluster_selector.get(labels.CLUSTER) or f"{meta.name}-{suffix[:5]}"
     if spec.submission_mode == SubmissionMode.INTERACTIVE:
         return cluster, None

@@ -6,12 +6,12 @@ with its live spec, which the autoscaler, Kueue and webhooks edit.
 
 from copy import deepcopy
 from enum import IntEnum
-from hashlib import blake2b
 
 from raycontroller.api import fingerprint, labels
 from raycontroller.api.annotations import OPTIONS
 from raycontroller.api.conditions import is_true
 from raycontroller.api.meta import Json
+from raycontroller.api.names import suffix
 from raycontroller.api.service import RayService, UpgradeType
 from raycontroller.api.sources import RAY_CLUSTER, RAY_SERVICE
 from raycontroller.runtime.children import merge_patch, owner_reference
@@ -27,9 +27,6 @@ _KUBERAY_HASH = "ray.io/hash-without-replicas-and-workers-to-delete"
 _KUBERAY_GROUPS = "ray.io/num-worker-groups"
 _NOT_HANDED_ON = "kubectl.kubernetes.io/last-applied-configuration"
 _SET_ONLY_AT_CREATION = ("suspend", "idleSuspend", "managedBy")
-# Kubernetes' alphabet for generated names, in which no word can be spelt.
-_NAME_LETTERS = "bcdfghjklmnpqrstvwxz2456789"
-_NAME_LENGTH = 5
 
 
 class Fit(IntEnum):
@@ -43,8 +40,7 @@ class Fit(IntEnum):
 def fresh_name(service: RayService) -> str:
     """Differs for each version of the service, of which only one status can be written."""
     meta = service.metadata
-    seed = blake2b(f"{meta.uid}/{meta.resource_version}".encode(), digest_size=_NAME_LENGTH)
-    return f"{meta.name}-" + "".join(_NAME_LETTERS[b % len(_NAME_LETTERS)] for b in seed.digest())
+    return f"{meta.name}-" + suffix(f"{meta.uid}/{meta.resource_version}".encode())
 
 
 def build(service: RayService, name: str, *, from_zero: bool = False) -> Json:

@@ -130,7 +130,7 @@ class _Builder:
         node.accelerators = accelerators.held(spec, pods)
         if not self._detailed:
             return
-        cluster, counted = sources.parse(RayCluster, document), census.take(pods, meta.uid)
+        cluster, counted = sources.parse(RayCluster, document), census.take(pods, meta)
         resting = node.state == "Suspended"
         wanted = {
             group.group_name: 0 if resting else group.desired_pods

@@ -7,7 +7,7 @@ from datetime import datetime
 
 import msgspec
 
-from raycontroller.api import labels, quantity
+from raycontroller.api import labels, names, quantity
 from raycontroller.api.cluster import RayCluster
 from raycontroller.api.cluster_options import GcsStorage
 from raycontroller.api.meta import Json
@@ -33,7 +33,7 @@ def _storage(cluster: RayCluster) -> GcsStorage | None:
 
 
 def _name(cluster: RayCluster) -> str:
-    return f"{cluster.metadata.name}-gcs-pvc"
+    return names.gcs_claim(cluster.metadata.name)
 
 
 def _claim(cluster: RayCluster, storage: GcsStorage) -> Json:

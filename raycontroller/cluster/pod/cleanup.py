@@ -62,7 +62,7 @@ def redis_cleanup_job(cluster: RayCluster, settings: Settings) -> Json:
         "apiVersion": "batch/v1",
         "kind": "Job",
         "metadata": {
-            "name": names.clip63(f"{cluster.metadata.name}-redis-cleanup"),
+            "name": names.redis_cleanup_job(cluster.metadata.name),
             "namespace": cluster.metadata.namespace,
             "ownerReferences": of_head["ownerReferences"],
             **shared,

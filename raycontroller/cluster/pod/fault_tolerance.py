@@ -1,5 +1,6 @@
 """Where a head keeps its control store's state, and how long workers wait for it to come back."""
 
+from raycontroller.api import names
 from raycontroller.api.cluster_options import GcsFaultToleranceOptions, GcsStorage
 from raycontroller.cluster.pod.draft import Draft, default_env, extend, variable
 
@@ -51,7 +52,7 @@ def _add_redis(draft: Draft, options: GcsFaultToleranceOptions | None) -> None:
 def _add_volume(draft: Draft, storage: GcsStorage) -> None:
     backend = variable("RAY_gcs_storage", "rocksdb")
     extend(draft.ray, "env", backend, variable("RAY_gcs_storage_path", _DATABASE_PATH))
-    claim = {"claimName": storage.claim_name or f"{draft.cluster.metadata.name}-gcs-pvc"}
+    claim = {"claimName": storage.claim_name or names.gcs_claim(draft.cluster.metadata.name)}
     options = {"subPath": storage.sub_path} if storage.sub_path else {}
     source = {"persistentVolumeClaim": claim}
     draft.mount(draft.ray, "gcs-storage", _DATABASE_PATH, source, **options)
