@@ -33,6 +33,8 @@ _BY_REASON = {
     "NoRoom": "Make room for a second cluster, or let the old one be stopped first.",
     "NoServePort": "Name a port of the head's container `serve`.",
     "GatewayAPIMissing": "Install the Gateway API, or choose another upgrade strategy.",
+    "CertManagerUnavailable": "Install cert-manager, or turn spec.tlsOptions off.",
+    "SchedulerUnavailable": "Install that scheduler, or start the operator without it.",
     "NotReconciled": "Check that the operator is running and watches this namespace.",
 }
 
