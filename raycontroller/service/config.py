@@ -56,11 +56,13 @@ class ServeConfig:
         `accepted` says that it is the last one sent, and that Serve took it. That decides where
         Serve gives no ID and has respelt the config, or somebody has edited it there.
         """
+        if not report.applications:  # The ID outlives applications that are deleted by hand.
+            return not self.body["applications"]
         if (report.config_id or "").startswith(_ID_PREFIX):
             return report.config_id == _ID_PREFIX + self.digest
-        deployed = {a.name: a.config for a in report.applications if a.config is not None}
-        if accepted and report.applications:
+        if accepted:
             return True
+        deployed = {a.name: a.config for a in report.applications if a.config is not None}
         shared = self.body.get("logging_config")
         return {name: _comparable(name, config, None) for name, config in deployed.items()} == {
             (name := str(config.get("name", "default"))): _comparable(name, config, shared)
