@@ -87,8 +87,9 @@ def time_out(service: RayService, seen: Seen, now: datetime) -> Plan:
     message, events = ready.message, []
     if ready.reason != TIMED_OUT:
         message = (
-            f"The service was not ready within {service.metadata.annotations[TIMEOUT]}; suspend "
-            f"and resume it, or create it anew. When time ran out: {ready.message}"
+            f"The service was not ready within its {TIMEOUT} of "
+            f"{service.metadata.annotations[TIMEOUT]}; suspend and resume it, or create it anew. "
+            f"When time ran out: {ready.message}"
         )
         events.append(Event("RayServiceInitializingTimeout", message, warning=True))
     for type in (READY, UP_TO_DATE):

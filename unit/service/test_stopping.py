@@ -62,7 +62,9 @@ async def test_a_deleted_service_goes_only_after_its_clusters():
 
 async def test_a_start_that_times_out_says_why_and_only_a_resume_revives_it():
     async with starting("broken:app", annotations=TIMEOUT) as s:
-        assert "ImportError" in await s.verdict("InitializingTimeout")
+        message = await s.verdict("InitializingTimeout")
+        assert "ImportError" in message
+        assert "ray.io/initializing-timeout of 90" in message
         assert 89 <= clock.seconds() < 91
         s.configure("one:app")
         await s.until(lambda: not s.clusters())
