@@ -145,6 +145,6 @@ STOP_OLD_CLUSTER_AFTER = duration(
     "stop-old-cluster-after",
     default=None,
     kinds=("RayService",),
-    doc="When an upgrade's cluster is this old and still finds no room, delete the old cluster "
+    doc="When an upgrade's cluster has found no room for this long, delete the old cluster "
     "to make some. Requests fail until the new one serves.",
 )

@@ -7,7 +7,7 @@ its key's last `Call`.
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -79,7 +79,9 @@ class Poller:
         while True:
             last = following.answer
             async with self._failing if last and last.error else self._healthy:
-                following.answer = new = await self._ask(query)
+                new = await self._ask(query)
+            failed_at = self._now() if new.error else last.failed_at if last else None
+            following.answer = replace(new, failed_at=failed_at)
             if last is None or (last.value, str(last.error)) != (new.value, str(new.error)):
                 self._wake(key)
             answered = now()

@@ -39,6 +39,8 @@ class Answer(Generic[ValueT]):
     value: ValueT | None
     error: RemoteError | None
     asked_at: datetime
+    failed_at: datetime | None = None
+    """When this poll last ended in an error, if it ever has."""
 
 
 @dataclass(frozen=True, slots=True)

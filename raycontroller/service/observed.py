@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, cast
 
 from raycontroller.api import labels, names
@@ -59,6 +60,12 @@ SOURCES: tuple[Source[Any], ...] = (
 )
 
 
+@dataclass(frozen=True, slots=True)
+class Shortage:
+    message: str
+    since: datetime | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Cluster:
     """One of the service's clusters, with what stands around it."""
@@ -104,6 +111,19 @@ class Cluster:
         return self.errand is not None and self.errand.ended_at is None
 
     @property
+    def proxy_in_doubt(self) -> bool:
+        """The head's proxy is silent, but that may be the operator's own trouble.
+
+        It is not, once the dashboard has answered since the proxy was asked, and without fail.
+        """
+        proxy, serve = self.proxy, self.serve
+        if proxy is None or proxy.error is None:
+            return False
+        if serve is None or serve.error or serve.asked_at < proxy.asked_at:
+            return True
+        return serve.failed_at is not None and serve.failed_at >= proxy.asked_at
+
+    @property
     def serving_pods(self) -> list[Pod]:
         """Those that a serve Service would send requests to."""
         return [
@@ -113,6 +133,21 @@ class Cluster:
             and not pod.metadata.terminating
             and pod.metadata.labels.get(labels.SERVE) == "true"
         ]
+
+    @property
+    def shortage(self) -> Shortage | None:
+        """Only a lack of resources: no other cluster's going would mend a wrong node selector."""
+        scheduled = (pod.condition("PodScheduled") for pod in self.pods)
+        said = [
+            Shortage(each.message, each.last_transition_time)
+            for each in scheduled
+            if each and each.status == "False"
+        ]
+        # `Ready` comes last: it may have been false for longer, and for another cause.
+        own = sorted(self.resource.status.conditions, key=lambda each: each.type == "Ready")
+        said += [Shortage(each.message, each.last_transition_time) for each in own]
+        signs = ("Insufficient ", "exceeded quota")
+        return next((each for each in said if any(sign in each.message for sign in signs)), None)
 
     def is_among(self, pod_uids: frozenset[str]) -> bool:
         return any(pod.metadata.uid in pod_uids for pod in self.pods)

@@ -24,6 +24,9 @@ def pace(
     """Seconds between two questions, and seconds until that changes by itself."""
     if cluster.sending:  # It is asked afresh as soon as that ends, and has enough to do.
         return PATIENT_SECONDS, None
+    if _awaits_witness(cluster):
+        # The dashboard's next answer settles it, and wakes nobody if it is the same.
+        return EAGER_SECONDS, EAGER_SECONDS
     if not awaited:
         well = cluster.report is not None and cluster.report.running
         return RESTING_SECONDS if well else PATIENT_SECONDS, None
@@ -43,5 +46,12 @@ def polls(service: RayService, cluster: Cluster, every_seconds: float) -> list[P
     if cluster.proxy_query and not service.spec.exclude_head_pod_from_serve_svc:
         healthy = cluster.proxy is not None and cluster.proxy.value
         seconds = every_seconds if healthy else min(every_seconds, PATIENT_SECONDS)
+        if _awaits_witness(cluster):
+            seconds = PATIENT_SECONDS  # Or the dashboard's answer might never be the newer.
         found.append(Poll(cluster.proxy_query, seconds))
     return found
+
+
+def _awaits_witness(cluster: Cluster) -> bool:
+    """Whether a head gets requests only until its dashboard shows that it is within reach."""
+    return cluster.proxy_in_doubt and bool(cluster.report) and cluster.head in cluster.serving_pods

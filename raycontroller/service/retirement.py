@@ -55,7 +55,8 @@ def make_room(
     about_to_go = len(seen.clusters) > len(roles.clusters)
     if patience is None or not (active and pending) or pending.unheard or about_to_go:
         return [], None
-    left = (pending.metadata.creation_timestamp or now) + patience - now
+    since = pending.shortage.since if pending.shortage else None
+    left = (since or pending.metadata.creation_timestamp or now) + patience - now
     if left > timedelta():
         return [], left.total_seconds()
     return delete(active, f"RayCluster {pending.name} needs its room"), None

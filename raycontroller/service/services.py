@@ -4,7 +4,6 @@ from raycontroller.api import labels
 from raycontroller.api.meta import Json
 from raycontroller.api.service import RayService
 from raycontroller.api.sources import RAY_CLUSTER, RAY_SERVICE
-from raycontroller.dashboard.exchange import NotSent
 from raycontroller.kube.objects import Document
 from raycontroller.kube.resources import POD, SERVICE
 from raycontroller.runtime.children import converge, owner_reference
@@ -113,14 +112,19 @@ def label_head(service: RayService, cluster: Cluster) -> list[Step]:
     ]
 
 
+def takes_requests(service: RayService, cluster: Cluster) -> bool:
+    """Whether it has a ready Pod, not counting a head whose label is in question."""
+    head_counts = _head_should_serve(service, cluster) is not False and not cluster.proxy_in_doubt
+    return any(pod is not cluster.head or head_counts for pod in cluster.serving_pods)
+
+
 def _head_should_serve(service: RayService, cluster: Cluster) -> bool | None:
     """None to leave it as it is."""
     if service.spec.exclude_head_pod_from_serve_svc or cluster.proxy_query is None:
         return False
     if cluster.proxy is None:
         return None
-    if cluster.proxy.error and not isinstance(cluster.proxy.error, NotSent):
-        # Silence may be the operator's own trouble, and must not cost the last endpoint.
+    if cluster.proxy_in_doubt:  # That must not cost the last endpoint.
         return False if any(pod is not cluster.head for pod in cluster.serving_pods) else None
     return bool(cluster.proxy.value)
 

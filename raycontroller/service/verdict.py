@@ -65,7 +65,7 @@ def of_cluster(
     if delivery.given_up is not None:
         return Verdict(RESTORED, f"{name} is back on its last good config. {delivery.given_up}")
     if report and delivery.current:
-        if report.running and cluster.serving_pods:
+        if report.running and services.takes_requests(service, cluster):
             return None
         if not report.applications:
             return Verdict(INVALID_CONFIG, "spec.serveConfigV2 lists no application")
@@ -77,8 +77,8 @@ def of_cluster(
 
     if report and report.running:
         return Verdict("NoReadyEndpoints", f"No Pod of {name} takes requests yet{_cause(cluster)}")
-    if shortage := _shortage(cluster):
-        return Verdict(NO_ROOM, f"There is no room for {name}: {shortage}")
+    if shortage := cluster.shortage:
+        return Verdict(NO_ROOM, f"There is no room for {name}: {shortage.message}")
     if report:
         waiting = next(each for each in report.applications if each.status != "RUNNING")
         return Verdict("Deploying", f"On {name}: {complaint(waiting)}{_cause(cluster)}")
@@ -92,13 +92,3 @@ def of_cluster(
 def _cause(cluster: Cluster) -> str:
     ready = find(cluster.resource.status.conditions, "Ready")
     return f". {ready.message}" if ready and ready.status == "False" and ready.message else ""
-
-
-def _shortage(cluster: Cluster) -> str | None:
-    """Only a lack of resources: no other cluster's going would mend a wrong node selector."""
-    scheduled = (pod.condition("PodScheduled") for pod in cluster.pods)
-    said = [each.message for each in scheduled if each and each.status == "False"]
-    said += [each.message for each in cluster.resource.status.conditions]
-    return next(
-        (text for text in said if "Insufficient " in text or "exceeded quota" in text), None
-    )

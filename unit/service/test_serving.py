@@ -7,7 +7,7 @@ import pytest
 
 from e2e.harness.manifests import cluster_spec
 from raycontroller.kube.errors import Unreachable
-from raycontroller.kube.resources import SERVICE
+from raycontroller.kube.resources import POD, SERVICE
 from unit.service.stage import HEAD, serving, starting
 from unit.sim import clock
 from unit.sim.connection import refusal
@@ -106,6 +106,13 @@ async def test_a_restarted_head_gets_its_applications_back(version):
         await s.until(lambda: label_of(s.head(), "ray.io/serve") == "false")
         await s.verdict("UpToDate")
         assert s.sent_to(s.active) == ["one:app", "one:app"]
+
+
+@BOTH_RAYS
+async def test_applications_that_were_all_deleted_in_serve_come_back(version):
+    async with serving(cluster=cluster_spec(version=version)) as s:
+        s.serve().applications.clear()
+        await s.until(lambda: s.runs() == ["one:app"])
 
 
 async def test_a_head_that_recovers_from_redis_is_sent_nothing():
@@ -207,17 +214,43 @@ async def test_a_config_that_does_not_arrive_is_reported_and_retried_at_a_walk()
         await s.verdict("UpToDate")
 
 
-async def test_the_only_endpoint_is_not_dropped_because_the_operator_cannot_reach_it():
-    async def cut_off(request, forward):
-        if "/proxy/" in request.path:
-            raise Unreachable("timed out")
-        return await forward(request)
+def cut_off(path, how):
+    async def intercept(request, forward):
+        if path not in request.path:
+            return await forward(request)
+        if how == "forbidden":
+            return refusal(403, "Forbidden", "pods/proxy is forbidden")
+        await asyncio.sleep(5 if how == "hangs" else 0)
+        raise Unreachable(how)
 
+    return intercept
+
+
+@pytest.mark.parametrize("how", ["hangs", "reset", "forbidden"])
+@pytest.mark.parametrize("seconds", [0, 0.7, 1.4])
+async def test_the_only_endpoint_is_not_dropped_because_the_operator_cannot_reach_it(how, seconds):
     async with serving(cluster=cluster_spec(None)) as s:
-        s.intercept(cut_off)
+        changes = []
+        s.server.listeners.append(changes.append)
+        s.intercept(cut_off("/proxy/", how))
         await s.verdict("ServeUnreachable")
         await s.settle()
         assert s.service.status["numServeEndpoints"] == 1
+        await asyncio.sleep(seconds)
+        s.intercept(None)
+        await s.verdict("UpToDate")
+        assert [c for c in changes if c.resource == POD] == []
+
+
+@pytest.mark.parametrize("how", ["hangs", "reset"])
+async def test_a_head_whose_proxy_alone_is_silent_gets_no_requests_until_it_answers(how):
+    async with serving(cluster=cluster_spec(None)) as s:
+        s.intercept(cut_off(":8000/proxy/", how))
+        await asyncio.sleep(17)
+        assert label_of(s.head(), "ray.io/serve") == "false"
+        assert s.condition("Ready") == ("False", "ZeroServeEndpoints")
+        s.intercept(None)
+        await s.verdict("UpToDate")
 
 
 async def test_an_excluded_head_never_gets_a_request():

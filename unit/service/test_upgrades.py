@@ -48,6 +48,19 @@ async def test_traffic_waits_for_an_endpoint_even_when_the_applications_run():
         assert s.selected() == old
 
 
+async def test_traffic_does_not_move_to_a_head_that_is_about_to_lose_its_label():
+    async with serving(cluster=cluster_spec(None)) as s:
+        old = s.active
+        s.upgrade()
+        await s.until(lambda: s.pending)
+        s.service.edit(excludeHeadPodFromServeSvc=True)
+        await s.verdict("NoReadyEndpoints")
+        labelled = {"metadata": {"labels": {"ray.io/serve": "true"}}}
+        s.server.patch(POD, s.head(s.pending)["metadata"]["name"], labelled)
+        await s.settle()
+        assert s.selected() == old
+
+
 async def test_the_deletion_deadline_survives_restarts():
     async with serving(rayClusterDeletionDelaySeconds=100) as s:
         old = s.active
@@ -208,6 +221,19 @@ async def test_the_old_cluster_makes_room_when_asked_to_and_no_sooner():
         assert 119 <= clock.seconds() - began < 122
         await s.until(lambda: s.active not in (old, None))
         await s.verdict("UpToDate")
+
+
+async def test_the_wait_for_room_begins_when_room_is_first_lacking():
+    async with serving(annotations={STOP_OLD: "2m"}) as s:
+        old = s.active
+        s.upgrade()
+        s.configure("broken:app")
+        await asyncio.sleep(600)
+        room_for_one_cluster(s)
+        s.server.delete(POD, s.head(s.pending)["metadata"]["name"])
+        began = clock.seconds()
+        await s.until(lambda: old not in s.clusters())
+        assert 119 <= clock.seconds() - began < 125
 
 
 async def test_the_old_cluster_is_not_stopped_for_one_that_would_not_start_anyway():
