@@ -103,8 +103,7 @@ def after_the_end(job: RayJob, seen: Seen, now: datetime, settings: Settings) ->
     if not seen.submitter_ended:
         if (until := ended + _log_patience(job, seen, settings)) > now:
             return move + Move(wake_at=[until])
-        if not has_verdict(status) or seen.cluster is None:
-            move += _end_submitter(job, seen, ended, now)
+        move += _end_submitter(job, seen, ended, now)
     # First, as it must not wait for a dashboard that hangs.
     return _apply_policy(job, seen, ended, now, settings) + move
 
@@ -170,6 +169,8 @@ def _end_submitter(job: RayJob, seen: Seen, ended: datetime, now: datetime) -> M
     if meta.terminating or _ENDED in meta.annotations:
         return Move()
     harmless = submitter.obeys_permit(job, seen.submitter)
+    if not harmless and has_verdict(job.status) and seen.cluster:
+        return Move()  # The user's command may have work of its own to do after the job.
     if harmless and job.status.job_status and now < ended + LOG_RESCUE:
         return Move(wake_at=[ended + LOG_RESCUE])
     patch = {"metadata": {"annotations": {_ENDED: "true"}}, "spec": {"activeDeadlineSeconds": 1}}

@@ -32,7 +32,8 @@ GONE_SECONDS = 10.0  # Longer than a hiccup of DNS, shorter than the operator wa
 REFUSALS = 5  # Ray may fail a submission while its agent starts.
 REFETCHED_CHARS = 2**24  # A longer log is not read a second time to get its end sooner.
 
-_ENDINGS = ("SUCCEEDED", "FAILED", "STOPPED")
+# As Ray's own CLI words them, for scripts that search the log.
+_ENDINGS = {"SUCCEEDED": "succeeded", "FAILED": "failed", "STOPPED": "was stopped"}
 _ACCOUNT_TOKEN = "/var/run/secrets/ray.io/serviceaccount/token"
 _UNREACHABLE = (OSError, http.client.HTTPException, ValueError)
 _REFERENCE = re.compile(r"\$(?:\((\w+)\)|\{(\w+)\}|(\w+))")
@@ -255,6 +256,7 @@ class Submitter:
         self._log = Log(self._ray, self._path)
         job = self._until(self._ended, EAGER_PAUSE_SECONDS * 3)
         _last_words(self._orders["lastWords"] + job["status"])
+        _say(f"Job '{self._request['submission_id']}' {_ENDINGS[job['status']]}")
         if job["status"] == "FAILED":
             _say(job.get("message") or "")
         return int(job["status"] == "FAILED" and self._orders["role"] == "sidecar")
@@ -313,7 +315,6 @@ def _say(text: str) -> None:
 
 
 def _last_words(text: str) -> None:
-    _say(text)
     with suppress(OSError), open("/dev/termination-log", "r+", encoding="utf-8") as file:
         file.write(text)
 
@@ -324,6 +325,7 @@ def main() -> int:
     try:
         return Submitter(json.loads("".join(sys.argv[1:]))).run()
     except Fatal as error:
+        _say(str(error))
         _last_words(str(error))
         return 1
 

@@ -10,7 +10,7 @@ from raycontroller.job.attempt import BINDING
 from raycontroller.kube.resources import JOB, POD
 from unit.sim.lifecycles.jobs import FOREVER, ends, reaches, running
 from unit.sim.lifecycles.script import HEADS, ready
-from unit.sim.standin import ended, name_of
+from unit.sim.standin import ended, is_true, name_of
 from unit.sim.world import world
 
 pytestmark = pytest.mark.virtual_time
@@ -97,6 +97,17 @@ async def test_the_submitters_copy_of_the_log_outlasts_a_lost_head(shutdown):
         assert [(name_of(p), ended(p)) for p in w.server.list(POD, "job-name")] == [
             (name_of(witness), True)
         ]
+
+
+async def test_a_submitter_is_not_left_waiting_for_a_job_that_ended_with_its_head():
+    async with world() as w:
+        job = w.apply(ray_job(entrypoint=FOREVER))
+        await running(w, job)
+        w.kubelet.evict(w.pods("job-name")[0])
+        w.ray.runs[0].move("SUCCEEDED")
+        await reaches(w, job, "Complete")
+        w.kubelet.kill(w.pods(HEADS)[0])
+        await w.until(lambda: is_true(w.server.get(JOB, job.name), "Failed"))
 
 
 async def test_evictions_of_a_submitter_that_waits_for_the_workers_cost_no_attempt():

@@ -143,3 +143,13 @@ def test_a_submitter_that_can_no_longer_reach_ray_exits_and_so_keeps_its_pod(mon
     following = submit.Submitter(json.loads("".join(container_for("true")["args"])))
     with pytest.raises(submit.Fatal, match="Ray has gone"):
         following._until(following._ended, 0)
+
+
+def test_a_late_submitter_prints_the_whole_log_and_the_ending_in_rays_words(monkeypatch, capfd):
+    known = {"/api/jobs/id": {"status": "SUCCEEDED"}, "/api/jobs/id/logs": {"logs": "one\ntwo\n"}}
+    monkeypatch.setattr(submit.Dashboard, "get", lambda _, path: known.get(path))
+    monkeypatch.setattr(submit.Dashboard, "stream", lambda _, path, take: take("one\n"))
+    monkeypatch.setattr(submit, "_last_words", (last_words := []).append)
+    assert submit.Submitter(json.loads("".join(container_for("true")["args"]))).run() == 0
+    assert capfd.readouterr() == ("one\ntwo\n", "Job 'id' succeeded\n")
+    assert last_words == [submitter.ENDED + "SUCCEEDED"]
