@@ -1,10 +1,11 @@
 """A Pod's side of mutual TLS: the certificate's files, and a wait until they name its address."""
 
+import shlex
+
 from raycontroller.api import labels
 from raycontroller.api.cluster import RayCluster
 from raycontroller.api.meta import Json
 from raycontroller.api.views import Pod
-from raycontroller.cluster.pod.command import EXIT_ON_SIGTERM
 from raycontroller.cluster.pod.draft import (
     Draft,
     default_env,
@@ -22,13 +23,31 @@ _VARIABLES = (
     variable("RAY_TLS_SERVER_KEY", f"{_DIRECTORY}/tls.key"),
     variable("RAY_TLS_CA_CERT", f"{_DIRECTORY}/ca.crt"),
 )
-_RETRY_SECONDS = 0.5  # A try reads one local file.
-# Before version 3.2, `-checkip` gives its answer only in words.
-_WAIT = (
-    f"{EXIT_ON_SIGTERM}; hash openssl || exit; echo Waiting for a certificate that lists $POD_IP; "
-    f'until [[ `openssl x509 -noout -in {_DIRECTORY}/tls.crt -checkip "$POD_IP"` '
-    f"== *'does match'* ]]; do sleep {_RETRY_SECONDS}; done"
-)
+# A handshake with itself, in memory, proves all that Ray will need of the three files. It is in
+# Python because a Ray image need not hold `openssl`.
+_WAIT = """\
+import contextlib, os, signal, ssl, sys, time
+
+signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+os.chdir(sys.argv[1])
+told = None
+while True:
+    try:
+        client, server = map(ssl.SSLContext, (ssl.PROTOCOL_TLS_CLIENT, ssl.PROTOCOL_TLS_SERVER))
+        client.load_verify_locations("ca.crt")
+        server.load_cert_chain("tls.crt", "tls.key")
+        up, down = ssl.MemoryBIO(), ssl.MemoryBIO()
+        caller = client.wrap_bio(down, up, server_hostname=os.environ["POD_IP"])
+        for end in (caller, server.wrap_bio(up, down)) * 3:
+            with contextlib.suppress(ssl.SSLWantReadError):
+                end.do_handshake()
+        break
+    except OSError as error:
+        if told != str(error):
+            told = str(error)
+            print("Waiting for a certificate:", told, flush=True)
+        time.sleep(0.5)
+"""
 
 
 def is_enabled(cluster: RayCluster) -> bool:
@@ -53,7 +72,7 @@ def add(draft: Draft, containers: list[Json]) -> None:
         "name": INIT_CONTAINER,
         **{key: draft.ray[key] for key in inherited if key in draft.ray},
         "command": draft.shell,
-        "args": [_WAIT],
+        "args": [f"exec python -c {shlex.quote(_WAIT)} {_DIRECTORY}"],
         "env": [field_variable("POD_IP", "status.podIP")],
         "resources": fixed_resources("50m", "64Mi"),
     }
