@@ -38,7 +38,7 @@ while True:
         server.load_cert_chain("tls.crt", "tls.key")
         up, down = ssl.MemoryBIO(), ssl.MemoryBIO()
         caller = client.wrap_bio(down, up, server_hostname=os.environ["POD_IP"])
-        for end in (caller, server.wrap_bio(up, down)) * 3:
+        for end in (caller, server.wrap_bio(up, down, server_side=True)) * 3:
             with contextlib.suppress(ssl.SSLWantReadError):
                 end.do_handshake()
         break
