@@ -87,7 +87,7 @@ def plan(cron: RayCronJob, seen: Seen, now: datetime, settings: Settings) -> Pla
     return Plan(
         stages=[[*decision.steps, *history]],
         status=Status(cron.status.model_copy(update=changes).dump()),
-        events=_events(decision) if news else (),
+        notices=_events(decision) if news else (),
         wake_after_seconds=None if wake is None else min(wake, LONGEST_SLEEP_SECONDS),
     )
 

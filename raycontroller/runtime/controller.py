@@ -5,7 +5,7 @@ or a wake-up here, and nowhere else. No object's fault reaches another object.
 """
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -80,6 +80,7 @@ class Controller(Generic[ModelT, ObservedT]):
         self._interests = Interests()
         self._ledgers: dict[Key, Ledger] = {}
         self._status = StatusGate()
+        self._notices: dict[Key, Sequence[Event]] = {}
         self._passes = count(1)
         self._meter = PassMeter(reconciler.name, [result.value for result in Result])
         self._stopping = False
@@ -176,6 +177,7 @@ class Controller(Generic[ModelT, ObservedT]):
             self._poller.follow(key, ())
             self._errands.forget(key)
             self._status.forget(key)
+            self._notices.pop(key, None)
             return Result.DONE
 
         resource = reconciler.parse(document)
@@ -206,6 +208,7 @@ class Controller(Generic[ModelT, ObservedT]):
             plan = reconciler.plan(resource, seen, shared.now())
 
         self._poller.follow(key, plan.polls)
+        self._announce(owner, plan.notices)
         if plan.wake_after_seconds is not None:
             self.queue.add_after(key, plan.wake_after_seconds)
         current = not outcome.stale and await self._write_status(document, plan, writer)
@@ -261,6 +264,12 @@ class Controller(Generic[ModelT, ObservedT]):
     def _warn(self, key: Key, reason: str, message: str) -> None:
         if document := self._cached(key):
             self._record(document.metadata, [Event(reason, message, warning=True)])
+
+    def _announce(self, about: Meta, notices: Sequence[Event]) -> None:
+        known = self._notices.pop(about.key, ())
+        if notices:
+            self._notices[about.key] = notices
+        self._record(about, [notice for notice in notices if notice not in known])
 
     def _record(self, about: Meta, events: Iterable[Event]) -> None:
         for event in events:

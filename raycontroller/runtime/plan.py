@@ -143,6 +143,8 @@ class Plan:
     status: Status | None = None
     events: Sequence[Event] = ()
     """For transitions: sent only if this pass writes the status."""
+    notices: Sequence[Event] = ()
+    """For news that a CRD may prune from the status: sent unless the last pass had them too."""
     polls: Sequence[Poll] = ()
     """What to keep asking until the next pass. A changed answer brings that pass about."""
     wake_after_seconds: float | None = None

@@ -113,4 +113,4 @@ def test_a_job_outlives_its_history_limit_until_its_tick_is_recorded():
 def test_a_suspended_schedule_starts_nothing():
     decided = decide(hourly(suspend=True), NOON + HOUR)
     assert created(decided) == []
-    assert [event.reason for event in decided.events] == ["SuspendedRayCronJob"]
+    assert [event.reason for event in decided.notices] == ["SuspendedRayCronJob"]
