@@ -64,11 +64,15 @@ class _Pass:
         self.service, self.seen, self.now = service, seen, now
         self.problems = validate_service(service)
         self.config = config.parse(service.spec.serve_config_v2 or "")
+        self.roles = roles.as_recorded(service, seen)
         self.strategy = strategy_of(service, settings)
+        given = service.spec.upgrade_strategy
+        self.options = given.cluster_upgrade_options if given else None
+        if self.strategy != UpgradeType.INCREMENTAL and shift.has_begun(service, seen, self.roles):
+            self.strategy, self.options = UpgradeType.INCREMENTAL, shift.IN_ONE_STEP
         self.incremental = self.strategy == UpgradeType.INCREMENTAL
         if self.problems:  # The strategy may be what is wrong, so go on as before.
             self.incremental = service.status.active_service_status.target_capacity is not None
-        self.roles = roles.as_recorded(service, seen)
         self.steps: list[Step] = []
         self.waits: list[float | None] = []
         self.position = self.goal = Position()
@@ -138,13 +142,12 @@ class _Pass:
             self.position = self.goal = Position(FULL_CAPACITY, 0 if active else FULL_CAPACITY)
             return
         self.position = self.goal = shift.position_of(self.service, self.seen, active, pending)
-        strategy = self.service.spec.upgrade_strategy
-        if self.problems or not (strategy and strategy.cluster_upgrade_options):
+        if self.problems or not self.options:
             return
         back = self.roles.rolling_back
         running = pending.report is not None and pending.report.running
         step = shift.shift(
-            *(self.service, self.seen, active, pending, strategy.cluster_upgrade_options),
+            *(self.service, self.seen, active, pending, self.options),
             back=back,
             pending_runs=running and self._deliver(pending).current,
             now=self.now,
@@ -207,9 +210,8 @@ class _Pass:
             self.steps += services.backend(service, cluster)
         if seen.no_gateway_api:
             return
-        strategy = service.spec.upgrade_strategy
-        if self.incremental and strategy and (options := strategy.cluster_upgrade_options):
-            self.steps += gateway.gateway(service, seen, options.gateway_class_name)
+        if self.incremental and self.options and self.options.gateway_class_name:
+            self.steps += gateway.gateway(service, seen, self.options.gateway_class_name)
         if active:
             self.steps += gateway.route(service, seen, active, pending, self.goal.split)
         elif pending and gateway.weight_of(seen, pending):  # The active one has gone midway.

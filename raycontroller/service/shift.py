@@ -12,6 +12,12 @@ from raycontroller.service import gateway
 from raycontroller.service.delivery import FULL_CAPACITY
 from raycontroller.service.gateway import ALL_TRAFFIC, Split
 from raycontroller.service.observed import Cluster, Seen
+from raycontroller.service.roles import Roles
+
+IN_ONE_STEP = ClusterUpgradeOptions(
+    max_surge_percent=100, step_size_percent=100, interval_seconds=5, gateway_class_name=""
+)
+"""Ends a shift whose strategy has been taken away. The interval lets the gateway follow."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +54,13 @@ class Shift:
     """One step on, or the same while there is something to wait for."""
     finished: bool = False
     wait_seconds: float | None = None
+
+
+def has_begun(service: RayService, seen: Seen, roles: Roles) -> bool:
+    """Whether the route has moved traffic, so that the active cluster may be short of capacity."""
+    if not (seen.route and roles.active and roles.pending):
+        return False
+    return gateway.split_of(service, seen, roles.pending).moved_at is not None
 
 
 def position_of(service: RayService, seen: Seen, active: Cluster, pending: Cluster) -> Position:

@@ -282,3 +282,28 @@ async def test_the_way_in_of_an_earlier_strategy_keeps_following_the_active_clus
             [backend] = backends(s.server.get(HTTP_ROUTE, "s-httproute"))
             assert s.selected() == s.selected(backend["name"]) == s.active != old
         assert answered == {True}
+
+
+@in_virtual_time
+@pytest.mark.parametrize("type", ["NewCluster", "None"])
+@pytest.mark.parametrize("reverted", [False, True])
+async def test_a_strategy_taken_away_midway_never_lets_traffic_outrun_capacity(type, reverted):
+    async with serving(**incremental()) as s:
+        old, outrun = s.active, []
+        s.upgrade()
+        await s.until(lambda: s.block("pending").get("trafficRoutedPercent") == 75)
+
+        def check(change):
+            for backend in backends(change.item) if change.resource == HTTP_ROUTE else ():
+                config = s.serve(backend["name"].removesuffix("-serve-svc")).config
+                outrun.append(backend["weight"] > config.get("target_capacity", 100))
+
+        s.server.listeners.append(check)
+        s.service.edit(upgradeStrategy={"type": type, "clusterUpgradeOptions": None})
+        if reverted:
+            s.upgrade("2.61.0")
+        await s.verdict("UpToDate")
+        assert set(outrun) == {False}
+        assert (s.active == old, weights(s), len(s.clusters())) == (reverted, [100], 2)
+        await s.until(lambda: s.selected() == s.active)
+        await s.until(lambda: s.clusters() == {s.active})
