@@ -82,7 +82,7 @@ class Informer(Generic[ObjectT]):
         Until it has started, it lists only while it holds `turn`.
         """
         now = asyncio.get_running_loop().time
-        failures, failed_at, watches = 0, now(), 0
+        failures, failed_at, watches, expired = 0, now(), 0, False
         while True:
             try:
                 if self._must_list:
@@ -97,7 +97,9 @@ class Informer(Generic[ObjectT]):
                 failures = 1 if now() - failed_at > HEALTHY_SECONDS else failures + 1
                 failed_at = now()
                 self._failed(error)
-                if failures > 1 or not isinstance(error, Expired):
+                # A server that is back from an outage often says 410 first. Only a repeat waits.
+                again, expired = expired and failures > 1, isinstance(error, Expired)
+                if again or not expired:
                     await asyncio.sleep(RECONNECT.after(failures) * (1 + random.random()))
 
     def _failed(self, error: KubeError) -> None:

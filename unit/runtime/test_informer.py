@@ -272,3 +272,19 @@ async def test_a_missing_right_to_watch_is_fatal_even_if_the_first_list_failed(b
     bench.link.intercept = refuse
     with pytest.raises(Forbidden, match="grant that"):
         await asyncio.wait_for(Informer(Client(bench.link), THINGS).run(), 60)
+
+
+async def test_a_410_at_the_end_of_an_outage_is_answered_with_a_list_at_once(bench):
+    await bench.start()
+
+    async def down(request, forward):
+        raise Unreachable("down")
+
+    bench.link.intercept = down
+    bench.link.watches[0].disconnect()
+    await asyncio.sleep(60)
+    bench.server.create(ROLE, thing("a"))
+    bench.server.compact()
+    bench.link.intercept, sent = None, len(bench.link.requests)
+    await clock.until(lambda: len(bench.link.requests) > sent)
+    await clock.until(lambda: bench.names() == ["a"], within=1)
