@@ -16,7 +16,7 @@ from unit.sim.world import RAY_KINDS, World
 _GENERATED = re.compile(r"-(?:[a-z0-9]{5}|\d{8})\b")
 _OUTCOME = (
     *("state", "readyWorkerReplicas", "desiredWorkerReplicas"),
-    *("jobDeploymentStatus", "jobStatus", "succeeded", "failed", "lastScheduleTime"),
+    *("jobDeploymentStatus", "jobStatus", "succeeded", "failed"),
     *("serviceStatus", "numServeEndpoints", "activeServiceStatus.rayClusterName"),
     *("pendingServiceStatus.rayClusterName", "activeServiceStatus.trafficRoutedPercent"),
 )

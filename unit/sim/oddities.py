@@ -51,6 +51,9 @@ ANNOTATIONS = (
     *("ray.io/overwrite-container-cmd", "ray.io/disable-provisioned-head-restart"),
     *("raycontroller/applied", "raycontroller/serve-config", "raycontroller/delete-after"),
 )
+# CEL rules, which the in-memory server does not run, leave no odd value for the first. The second
+# rightly keeps a Pod for ever.
+_SPARED = ("managedBy", "finalizers")
 DEEPEST = 4
 """Levels of a made-up value."""
 
@@ -103,9 +106,8 @@ def _changed(chance: Random, value: Any, schema: Json) -> Any:
 def _fields(schema: Json) -> Json:
     if "additionalProperties" in schema:
         return dict.fromkeys(KEYS, schema["additionalProperties"])
-    # CEL rules, which the in-memory server does not run, leave no odd value for `managedBy`.
     return {
-        name: held for name, held in schema.get("properties", {}).items() if name != "managedBy"
+        name: held for name, held in schema.get("properties", {}).items() if name not in _SPARED
     }
 
 

@@ -97,6 +97,7 @@ async def job_outlives_its_submitter(world: World) -> None:
     (second,) = await world.until(lambda: world.pods("job-name"))
     world.server.delete(JOB, job.name)
     await replaced(world, second)
+    await world.until(lambda: world.server.get(JOB, job.name))
     world.ray.runs[0].move("SUCCEEDED")
     await ends(world, job, "Complete", runs=1)
 

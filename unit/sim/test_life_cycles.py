@@ -1,0 +1,70 @@
+"""Every life cycle keeps the invariants and ends as it would have, whatever befalls it.
+
+To be quick, each run here has a fault at every third write, and three runs cover all writes.
+`make simulate` also tries each fault alone.
+"""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from unit.sim.faults import Fault, Kind
+from unit.sim.lifecycles import LIFE_CYCLES
+from unit.sim.schedules import recurring, run_life_cycle, undisturbed
+
+EVERY = 3
+ONLY_CLUSTERS_READ = {"secrets", "serviceaccounts", "roles", "rolebindings"}
+
+each_life_cycle = pytest.mark.parametrize("name", LIFE_CYCLES)
+
+
+def at_every_write(name, *kinds):
+    for first in range(1, EVERY + 1):
+        fault = Fault(kinds[first % len(kinds)], first, seconds=1.5)
+        run_life_cycle(name, recurring(name, fault, EVERY))
+
+
+@each_life_cycle
+def test_it_comes_to_rest_and_a_restart_then_writes_nothing(name):
+    assert undisturbed(name).writes
+
+
+@each_life_cycle
+def test_a_crash_after_any_write_changes_nothing(name):
+    at_every_write(name, Kind.CRASH)
+
+
+@each_life_cycle
+def test_any_write_may_fail(name):
+    at_every_write(name, Kind.REFUSED, Kind.FAILED)
+
+
+@each_life_cycle
+def test_any_write_may_land_with_its_reply_lost(name):
+    at_every_write(name, Kind.LOST)
+
+
+@each_life_cycle
+def test_any_write_may_land_after_it_was_given_up(name):
+    at_every_write(name, Kind.LATE)
+
+
+@each_life_cycle
+def test_any_watch_may_lag_miss_events_and_list_again(name):
+    tried_elsewhere = set() if name.startswith("cluster") else ONLY_CLUSTERS_READ
+    for plural in sorted(set(undisturbed(name).watched) - tried_elsewhere):
+        lags = recurring(name, Fault(Kind.LAG, 1, 2.0, plural), every=5)
+        run_life_cycle(name, lags + recurring(name, Fault(Kind.RELIST, 4, 3.0, plural), every=11))
+
+
+def test_a_number_tells_the_same_story_in_any_process():
+    def story(hash_seed):
+        command = [sys.executable, "-m", "unit.sim", "replay", "17"]
+        environment = os.environ | {"PYTHONHASHSEED": hash_seed}
+        return subprocess.run(command, env=environment, capture_output=True, check=True).stdout
+
+    first = story("1")
+    assert b"FAULT" in first
+    assert first == story("2")
