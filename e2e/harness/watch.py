@@ -29,7 +29,10 @@ def watching(
         nonlocal stream, version
         with suppress(urllib3.exceptions.HTTPError):
             while True:
-                for event in map(json.loads, stream):
+                for line in stream:
+                    if stopping:  # A socket that was shut down may still yield undecrypted bytes.
+                        return
+                    event = json.loads(line)
                     # An error has no version, so the next watch starts from the present state.
                     version = event["object"]["metadata"].get("resourceVersion", "0")
                     if event["type"] in ("ADDED", "MODIFIED"):

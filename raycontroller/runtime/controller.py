@@ -5,6 +5,7 @@ or a wake-up here, and nowhere else. No object's fault reaches another object.
 """
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -44,6 +45,9 @@ RETRY = Backoff(first_seconds=0.1, longest_seconds=30.0)
 """Nothing tells us when a quota is raised or a webhook is mended, so never wait long."""
 UNSETTLED_SECONDS = 1.0
 """The event that settles a ledger normally wakes its key. This is for when none comes."""
+ECHOES = 2
+"""How often in a row a failing key's own status may wake it. One fault must not slow the rest of
+its work; but a status may quote an error that differs each time, and would then never back off."""
 PASS_SECONDS = 300.0
 """Every request has a deadline of its own; this bounds their sum."""
 
@@ -81,6 +85,7 @@ class Controller(Generic[ModelT, ObservedT]):
         self._ledgers: dict[Key, Ledger] = {}
         self._status = StatusGate()
         self._notices: dict[Key, Sequence[Event]] = {}
+        self._echoes: Counter[Key] = Counter()
         self._passes = count(1)
         self._meter = PassMeter(reconciler.name, [result.value for result in Result])
         self._stopping = False
@@ -110,16 +115,21 @@ class Controller(Generic[ModelT, ObservedT]):
 
     def _own_object_changed(self, old: Document | None, new: Document | None) -> None:
         for key in {document.metadata.key for document in (old, new) if document}:
-            # A failing key's status may quote an error that differs each time. Were its own
-            # write to wake it, it would never back off.
             if not (old and new and self.queue.is_failing(key) and _same_but_status(old, new)):
+                self._changed(key)
+            elif self._echoes[key] < ECHOES:
+                self._echoes[key] += 1
                 self.queue.add(key)
 
     def _other_object_changed(self, informer: Informer[Any], *versions: Object | None) -> None:
         for item in filter(None, versions):
             for topic in informer.store.topics(item):
                 for key in self._interests.keys((informer.source, topic)):
-                    self.queue.add(key)
+                    self._changed(key)
+
+    def _changed(self, key: Key) -> None:
+        self._echoes.pop(key, None)
+        self.queue.add(key)
 
     async def _work(self) -> None:
         now = asyncio.get_running_loop().time
@@ -140,7 +150,7 @@ class Controller(Generic[ModelT, ObservedT]):
         match result:
             case Result.DONE:
                 if self.queue.is_failing(key):
-                    self.queue.add(key)  # The status that it wrote meanwhile did not wake it.
+                    self._changed(key)  # The status that it wrote meanwhile may not have woken it.
                 self.queue.forget(key)
             case Result.WAITING:
                 self.queue.add_after(key, UNSETTLED_SECONDS)
@@ -178,6 +188,8 @@ class Controller(Generic[ModelT, ObservedT]):
             self._errands.forget(key)
             self._status.forget(key)
             self._notices.pop(key, None)
+            if shared.recorder:
+                shared.recorder.forget(reconciler.source.resource, key)
             return Result.DONE
 
         resource = reconciler.parse(document)

@@ -1,10 +1,10 @@
 """Kubernetes events, on a best-effort basis: they never block or fail a pass, and may be lost."""
 
 import asyncio
-from collections import Counter, OrderedDict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count
 
@@ -21,10 +21,9 @@ log = structlog.get_logger()
 QUEUED = 2000
 """Events waiting to be sent; more are dropped."""
 SENDERS = 4
-REMEMBERED = 4096
-"""Recent events and budgets held for folding and limiting."""
 BURST, REFILL_SECONDS = 25, 300.0
-"""As client-go: each object gets this many events of a type, then one in five minutes."""
+"""As client-go: each object gets this many events of a type, then one in five minutes. That also
+bounds what is remembered of it."""
 REPEAT_SECONDS = 60.0
 """A repeat raises the count of the earlier event, at most this often."""
 SERIES_SECONDS = 1800.0
@@ -55,14 +54,30 @@ class _Series:
     count: int = 1
 
 
+@dataclass(slots=True)
+class _History:
+    """Of one object."""
+
+    uid: str
+    series: dict[Event, _Series] = field(default_factory=dict)
+    spent_until: dict[bool, float] = field(default_factory=dict)
+    """For warnings, and for the rest."""
+
+    def afford(self, event: Event, clock: float) -> bool:
+        spent_until = max(self.spent_until.get(event.warning, clock), clock) + REFILL_SECONDS
+        if spent_until - clock > BURST * REFILL_SECONDS:
+            return False
+        self.spent_until[event.warning] = spent_until
+        return True
+
+
 class Recorder:
     def __init__(self, client: Client, identity: str, now: Callable[[], datetime]) -> None:
         self._client = client
         self._identity = identity[:128]
         self._now = now
         self._queue: asyncio.Queue[tuple[Key, Json]] = asyncio.Queue(QUEUED)
-        self._series: OrderedDict[tuple[str, Event], _Series] = OrderedDict()
-        self._spent_until: OrderedDict[tuple[str, bool], float] = OrderedDict()
+        self._histories: dict[tuple[Resource, Key], _History] = {}
         self._serial = count()
 
     def record(self, reporter: str, resource: Resource, about: Meta, event: Event) -> None:
@@ -70,17 +85,21 @@ class Recorder:
         event = Event(event.reason, note, event.warning, event.action)
         clock, now = asyncio.get_running_loop().time(), self._now()
         when = now.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-        series = self._series.get((about.uid, event))
-        if series and clock - series.began < SERIES_SECONDS:
+        history = self._histories.get((resource, about.key))
+        if history is None or history.uid != about.uid:
+            history = self._histories[resource, about.key] = _History(about.uid)
+        recent = history.series.items()
+        history.series = {e: each for e, each in recent if clock - each.began < SERIES_SECONDS}
+        if series := history.series.get(event):
             series.count += 1
-            if clock - series.sent_at >= REPEAT_SECONDS and self._afford(about, event, clock):
+            if clock - series.sent_at >= REPEAT_SECONDS and history.afford(event, clock):
                 series.sent_at = clock
                 patch = {"series": {"count": series.count, "lastObservedTime": when}}
                 self._enqueue(Key(about.namespace, series.name), patch)
-        elif self._afford(about, event, clock):
+        elif history.afford(event, clock):
             unique = int(now.timestamp() * 1e6) * 1000 + next(self._serial) % 1000
             name = f"{about.name[:200].rstrip('.-')}.{unique:x}"
-            self._series[about.uid, event] = _Series(name, began=clock, sent_at=clock)
+            history.series[event] = _Series(name, began=clock, sent_at=clock)
             body = {
                 "metadata": {"name": name},
                 "eventTime": when,
@@ -99,9 +118,9 @@ class Recorder:
                 },
             }
             self._enqueue(Key(about.namespace, name), body)
-        for recent in (self._series, self._spent_until):
-            if len(recent) > REMEMBERED:
-                recent.popitem(last=False)
+
+    def forget(self, resource: Resource, key: Key) -> None:
+        self._histories.pop((resource, key), None)
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -111,14 +130,6 @@ class Recorder:
     async def flush(self) -> None:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._queue.join(), FLUSH_SECONDS)
-
-    def _afford(self, about: Meta, event: Event, clock: float) -> bool:
-        budget = (about.uid, event.warning)
-        spent_until = max(self._spent_until.get(budget, clock), clock) + REFILL_SECONDS
-        if spent_until - clock > BURST * REFILL_SECONDS:
-            return False
-        self._spent_until[budget] = spent_until
-        return True
 
     def _enqueue(self, key: Key, body: Json) -> None:
         with suppress(asyncio.QueueFull):

@@ -82,6 +82,21 @@ async def test_an_error_that_differs_each_time_still_backs_off(farm):
     assert len(farm.flocks.passes) < 15
 
 
+async def test_a_lasting_failure_does_not_slow_what_follows_from_a_new_status(farm):
+    def two_steps(flock, seen):
+        announced = (flock.part("status") or {}).get("announced")
+        wanted = flock.metadata.generation
+        return {"status": Status({"announced": wanted, "done": announced == wanted})}
+
+    refuse_pods(farm)
+    farm.flocks.amend = two_steps
+    async with farm.running():
+        farm.add("a", 1)
+        await asyncio.sleep(120)
+        farm.server.patch(FLOCK, "a", {"spec": {"size": 2}})
+        await clock.until(lambda: farm.status("a") == {"announced": 2, "done": True}, within=1)
+
+
 async def test_a_stage_does_not_run_after_a_failed_one(farm):
     def stages(flock, seen):
         bad, good = pod_of(flock, name="Not A Name"), pod_of(flock, name="good")
