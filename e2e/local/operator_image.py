@@ -19,7 +19,11 @@ from e2e.local.processes import run
 from e2e.local.tools import require_debian_packages
 
 _INPUTS = ["Dockerfile", "pyproject.toml", "requirements.txt", "raycontroller/**/*.*"]
-_BUILDAH = ["buildah", f"--root={CACHE}/buildah", f"--runroot={CACHE}/buildah-state"]
+# In a mount namespace of its own, so that no mount outlives it, whatever interrupts it.
+_BUILDAH = [
+    *("unshare", "--mount", "buildah"),
+    *(f"--root={CACHE}/buildah", f"--runroot={CACHE}/buildah-state"),
+]
 
 
 def install(cluster: Cluster) -> str:
@@ -52,18 +56,10 @@ def _with_buildah(tag: str, archive: Path) -> None:
     require_debian_packages({"buildah": "buildah"})
     base = f"localhost/python-base:{_digest(['requirements.txt'])}"
     cached(f"bases/{base.rpartition(':')[2]}", "Making a base image", lambda at: _base(base, at))
-    build = ["build", "--layers", "--isolation=chroot", "--pull-never", "--format=docker"]
-    # Its mounts then end with it, whatever interrupts it.
-    run(
-        "unshare",
-        "--mount",
-        *_BUILDAH,
-        *build,
-        f"--build-arg=BASE={base}",
-        f"--tag={tag}",
-        REPOSITORY,
-    )
-    run("unshare", "--mount", *_BUILDAH, "push", tag, f"docker-archive:{archive}:{tag}")
+    options = ["--isolation=chroot", "--pull-never", "--format=docker", f"--build-arg=BASE={base}"]
+    run(*_BUILDAH, "build", "--force-rm", *options, f"--tag={tag}", REPOSITORY)
+    run(*_BUILDAH, "push", tag, f"docker-archive:{archive}:{tag}")
+    run(*_BUILDAH, "rmi", tag)
 
 
 def _base(tag: str, entry: Path) -> None:
@@ -81,4 +77,4 @@ def _base(tag: str, entry: Path) -> None:
         (root / "etc/pip.conf").write_text("[global]\nno-index = true\nfind-links = /wheels\n")
         run("tar", "--directory", root, "--create", "--file", layer, ".")
         images.write_archive(archive, tag, [layer])
-        run("unshare", "--mount", *_BUILDAH, "pull", f"docker-archive:{archive}")
+        run(*_BUILDAH, "pull", f"docker-archive:{archive}")

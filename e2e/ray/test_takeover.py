@@ -14,7 +14,6 @@ from e2e.harness.manifests import cluster_spec, ray_cluster, ray_job
 from e2e.harness.operator import Operator
 from e2e.harness.serve import Client, EchoService, serve_config
 from e2e.harness.takeover import footprint
-from e2e.local.images import OLD_RAY_VERSION
 
 pytestmark = [
     pytest.mark.skipif(
@@ -25,6 +24,7 @@ pytestmark = [
 ]
 
 ENTRYPOINT = "bash -c 'echo run >> /tmp/runs; until test -e /tmp/finish; do sleep 0.2; done'"
+TOKEN = {"authOptions": {"mode": "token"}}  # Without it, KubeRay cannot start this Ray.
 KINDS = ("raycluster", "rayjob", "rayservice")
 # KubeRay looks at a job every 3 s and at a service every 2 s.
 SETTLE_SECONDS = 4
@@ -62,16 +62,16 @@ def test_nothing_is_disturbed_on_either_set_of_crds(kube, peer_crds, new_operato
     peer = new_operator()
     peer.start(*lease)
     # One at a time: on two cores, Pods that start together fail KubeRay's liveness probes.
-    service = EchoService(kube, cluster_spec(None, OLD_RAY_VERSION), serve_config("a"))
+    service = EchoService(kube, cluster_spec(None, **TOKEN), serve_config("a"))
     service.apply()
     kube.wait(lambda: is_true(service.get(), "Ready"))
-    kube.apply(ray_job("job", ENTRYPOINT, cluster_spec(None, OLD_RAY_VERSION)))
+    client = Client(kube, "http://echo-serve-svc:8000/")
+    kube.wait(client.lines, timeout=45)
+    kube.apply(ray_job("job", ENTRYPOINT, cluster_spec(None, **TOKEN)))
     kube.wait_for("rayjob", "job", lambda job: job["status"]["dashboardURL"])
-    kube.apply(ray_cluster("cluster", None, OLD_RAY_VERSION, upgradeStrategy={"type": "Recreate"}))
+    kube.apply(ray_cluster("cluster", None, upgradeStrategy={"type": "Recreate"}, **TOKEN))
     kube.wait_for("raycluster", "cluster", lambda cluster: cluster["status"]["state"] == "ready")
     job = kube.wait_for("rayjob", "job", lambda job: job["status"]["jobStatus"] == "RUNNING")
-    client = Client(kube, "http://echo-serve-svc:8000/")
-    client.wait_for("1/a")
     [head] = kube.pods(f"ray.io/cluster={job['status']['rayClusterName']}")
     before = footprint(kube)
 
