@@ -4,6 +4,8 @@ import re
 
 from raycontroller.api.meta import Json
 
+SERVE_PORT = 8000
+
 _GPU = re.compile(r"gpu$|nvidia\.com/mig-\d+g\.\d+gb$")
 
 
@@ -19,6 +21,12 @@ def env_of(container: Json) -> dict[str, str | None]:
         entry["name"]: None if "valueFrom" in entry else entry.get("value", "")
         for entry in container.get("env", ())
     }
+
+
+def serve_port_of(container: Json) -> int:
+    """Where Serve's HTTP proxy listens."""
+    ports = container.get("ports", ())
+    return next((p["containerPort"] for p in ports if p.get("name") == "serve"), SERVE_PORT)
 
 
 def is_gpu(resource: str) -> bool:

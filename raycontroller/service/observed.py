@@ -8,8 +8,8 @@ from typing import Any, cast
 from raycontroller.api import labels, names
 from raycontroller.api.cluster import RayCluster
 from raycontroller.api.conditions import is_true
-from raycontroller.api.meta import Json, ObjectMeta
-from raycontroller.api.pods import ray_container
+from raycontroller.api.meta import ObjectMeta
+from raycontroller.api.pods import ray_container, serve_port_of
 from raycontroller.api.service import RayService
 from raycontroller.api.sources import HEAD_SERVICES, PODS, RAY_CLUSTERS, SERVE_SERVICES, parse
 from raycontroller.api.views import Pod
@@ -21,8 +21,6 @@ from raycontroller.kube.resources import ENDPOINT_SLICE, Resource
 from raycontroller.kube.selectors import Selector
 from raycontroller.runtime.reconciler import Answer, Errand, Observed, Reader
 from raycontroller.runtime.source import Source
-
-SERVE_PORT = 8000
 
 GATEWAY = Resource("gateway.networking.k8s.io/v1", "gateways", "Gateway")
 HTTP_ROUTE = Resource("gateway.networking.k8s.io/v1", "httproutes", "HTTPRoute")
@@ -194,13 +192,8 @@ def serve_service_name(owner_name: str) -> str:
     return f"{owner_name}-serve-svc"
 
 
-def head_ports(cluster: RayCluster) -> list[Json]:
-    return list(ray_container(cluster.spec.head_group_spec.template).get("ports", ()))
-
-
 def serve_port(cluster: RayCluster) -> int:
-    named = (port["containerPort"] for port in head_ports(cluster) if port.get("name") == "serve")
-    return next(named, SERVE_PORT)
+    return serve_port_of(ray_container(cluster.spec.head_group_spec.template))
 
 
 async def observe(service: RayService, read: Reader) -> Seen:

@@ -2,20 +2,14 @@
 
 from raycontroller.api import labels
 from raycontroller.api.meta import Json
+from raycontroller.api.pods import SERVE_PORT, ray_container
 from raycontroller.api.service import RayService
 from raycontroller.api.sources import RAY_CLUSTER, RAY_SERVICE
 from raycontroller.kube.objects import Document
 from raycontroller.kube.resources import POD, SERVICE
 from raycontroller.runtime.children import converge, owner_reference
 from raycontroller.runtime.plan import Patch, Step
-from raycontroller.service.observed import (
-    SERVE_PORT,
-    Cluster,
-    Seen,
-    head_ports,
-    head_service_name,
-    serve_service_name,
-)
+from raycontroller.service.observed import Cluster, Seen, head_service_name, serve_service_name
 
 # The API server gives each Service its own, so they are not copied from one to another.
 _ALLOCATED = ("clusterIP", "clusterIPs", "ipFamilies", "healthCheckNodePort", "nodePort")
@@ -23,7 +17,8 @@ _ALLOCATED = ("clusterIP", "clusterIPs", "ipFamilies", "healthCheckNodePort", "n
 
 def serve_ports(cluster: Cluster, custom: Json | None) -> list[Json]:
     """The head's ports for Serve, each replaced by the user's of the same name."""
-    declared = head_ports(cluster.resource) or [{"name": "serve", "containerPort": SERVE_PORT}]
+    container = ray_container(cluster.resource.spec.head_group_spec.template)
+    declared = container.get("ports") or [{"name": "serve", "containerPort": SERVE_PORT}]
     found = [
         {"name": name, "port": port["containerPort"]}
         for port in declared

@@ -6,12 +6,12 @@ passes: readiness is seen early, and checked seldom.
 """
 
 from raycontroller.api.meta import Json
+from raycontroller.api.pods import serve_port_of
 from raycontroller.cluster.pod import command
 from raycontroller.cluster.pod.draft import Draft
 
 _RAYLET_PATH = "/api/local_raylet_healthz"
 _DASHBOARD_PORT = "8265"
-_SERVE_PORT = 8000
 
 _STEADY_SECONDS = 5
 _TIMEOUT_SECONDS = 5
@@ -38,7 +38,7 @@ def add(draft: Draft) -> None:
         draft.ray["startupProbe"] = _probe(raylet, 1, patience) | delay
     if draft.creator_kind == "RayService" and not draft.is_head:
         # Serve's proxy comes and goes with the node's replicas, and traffic must follow at once.
-        readiness = _probe(_get(_serve_port(draft.ray), "/-/healthz"), 1, 1)
+        readiness = _probe(_get(serve_port_of(draft.ray), "/-/healthz"), 1, 1)
     else:
         check = health if starts_probed else raylet
         readiness = _probe(check, _STEADY_SECONDS, _UNREADY_AFTER_SECONDS)
@@ -88,8 +88,3 @@ def _has_open_dashboard(draft: Draft) -> bool:
         and params.get("include-dashboard", "true").lower() == "true"
         and _is_port(params.get("dashboard-port", _DASHBOARD_PORT))
     )
-
-
-def _serve_port(container: Json) -> int:
-    ports = container.get("ports", ())
-    return next((p["containerPort"] for p in ports if p.get("name") == "serve"), _SERVE_PORT)
