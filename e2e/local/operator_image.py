@@ -57,7 +57,7 @@ def _with_buildah(tag: str, archive: Path) -> None:
     base = f"localhost/python-base:{_digest(['requirements.txt'])}"
     cached(f"bases/{base.rpartition(':')[2]}", "Making a base image", lambda at: _base(base, at))
     options = ["--isolation=chroot", "--pull-never", "--format=docker", f"--build-arg=BASE={base}"]
-    run(*_BUILDAH, "build", "--force-rm", *options, f"--tag={tag}", REPOSITORY)
+    run(*_BUILDAH, "build", *options, f"--tag={tag}", REPOSITORY)
     run(*_BUILDAH, "push", tag, f"docker-archive:{archive}:{tag}")
     run(*_BUILDAH, "rmi", tag)
 
