@@ -1,8 +1,8 @@
 """Reads an entrypoint that was written for KubeRay's submitter.
 
 There, the submitter's shell parses the entrypoint before Ray's does, so people escape separators
-and use the submitter's variables. Here only Ray's shell parses it. Those two habits are honoured,
-and all other text is left exactly as it is.
+and the head's variables, and use the submitter's. Here only Ray's shell parses it. Those habits are
+honoured, and all other text is left exactly as it is.
 """
 
 import re
@@ -12,6 +12,7 @@ _PIECE = re.compile(
       (?P<escaped>
           (?: \d?(?:\\[&|;<>])+\d? | (?<!\S)(?:'&&'|"&&"|'\|\|'|"\|\|") ) (?=\s+\S)
         | \d?\\>\\&\d (?!\S)
+        | \\\$ (?=[A-Za-z_{])
       )
     | (?P<literal> '[^']*' | \\. )
     | "(?:[^"\\]|\\.)*"

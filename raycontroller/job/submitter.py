@@ -140,7 +140,7 @@ def _command(job: RayJob, container: Json, address: str, role: str, settings: Se
     body = {"entrypoint": "", "submission_id": job.status.job_id}
     if role != "guard":
         body = request.build(job)
-    command = entrypoint.unescape(body["entrypoint"] or "")
+    written = body["entrypoint"] or ""
     template = job.spec.submitter_pod_template
     declared = env_of(ray_container(template)) if template else {}
     orders = {
@@ -148,8 +148,8 @@ def _command(job: RayJob, container: Json, address: str, role: str, settings: Se
         "lastWords": ENDED,
         "address": address,
         "permit": permit_path(attempt.key(job)),
-        "request": body | {"entrypoint": command},
-        "variables": entrypoint.variables(command),
+        "request": body | {"entrypoint": entrypoint.unescape(written)},
+        "variables": entrypoint.variables(written),
         "declared": sorted(declared.keys() - {auth.TOKEN}),
         "envFrom": "envFrom" in container,
     }
