@@ -98,7 +98,7 @@ async def _operate(config: Config, started: asyncio.Event, stop: asyncio.Event) 
         manager = Manager(
             transport,
             wiring.reconcilers(config.settings),
-            Dashboards(route, Client(transport, throttle)),
+            Dashboards(route, Client(transport, throttle), election.confirm if election else None),
             identity=identity,
             namespaces=options.watch_namespace,
             leadership=election,

@@ -5,6 +5,7 @@ Ray is asked whether it does, because it refuses a token that it did not want, a
 """
 
 from collections import OrderedDict
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 import msgspec
@@ -33,9 +34,15 @@ class _Mode(msgspec.Struct):
 
 
 class Dashboards:
-    """The runtime's `Remote`."""
+    """The runtime's `Remote`. `fence` is awaited last thing before a request that changes Ray.
 
-    def __init__(self, route: Route, client: Client) -> None:
+    The executor's own check is too early: up to three reads come between it and that request.
+    """
+
+    def __init__(
+        self, route: Route, client: Client, fence: Callable[[], Awaitable[None]] | None = None
+    ) -> None:
+        self._fence = fence
         self._route = route
         self._client = client
         self._tokens: OrderedDict[Endpoint, str] = OrderedDict()
@@ -58,6 +65,8 @@ class Dashboards:
         if token:
             # Not `Authorization`, which the API server's proxy takes for its own.
             headers["X-Ray-Authorization"] = f"Bearer {token}"
+        if self._fence and ask.method != "GET":
+            await self._fence()
         reply = await self._route.send(endpoint, ask, headers)
         if reply.status in (401, 403):
             self._tokens.pop(endpoint, None)

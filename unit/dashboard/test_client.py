@@ -1,3 +1,4 @@
+import asyncio
 from base64 import b64encode
 from dataclasses import dataclass, replace
 
@@ -6,7 +7,7 @@ import pytest
 
 from raycontroller.dashboard.client import Dashboards
 from raycontroller.dashboard.endpoint import Endpoint, SecretKey
-from raycontroller.dashboard.exchange import Ask, NotSent, RayQuery, Rejected
+from raycontroller.dashboard.exchange import Ask, NotSent, RayCall, RayQuery, Rejected
 from raycontroller.dashboard.routes import ProxyRoute
 from raycontroller.kube.client import Client
 from raycontroller.kube.resources import POD, SECRET
@@ -98,3 +99,23 @@ async def test_a_garbled_reply_is_an_error_like_any_other(ray, body):
     ray.reply = Response(200, body)
     with pytest.raises(RemoteError, match="garbled"):
         await ray.dashboards.ask(Number(HEAD))
+
+
+@dataclass(frozen=True)
+class Start(RayCall):
+    def ask(self):
+        return Ask("POST", "/start")
+
+    def read(self, reply):
+        return None
+
+
+async def test_a_call_is_not_sent_if_the_lead_is_lost_while_its_token_is_read(ray):
+    async def leads_until_the_first_request():
+        if ray.link.requests:
+            await asyncio.Future()
+
+    dashboards = Dashboards(ProxyRoute(ray.link), Client(ray.link), leads_until_the_first_request)
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(dashboards.perform(Start(endpoint=HEAD, why="Started")), 60)
+    assert {request.method for request in ray.link.requests} == {"GET"}
