@@ -122,6 +122,11 @@ def test_the_chart_refuses_replicas_that_would_all_act():
         helm({"replicas": 2, "leaderElectionEnabled": False})
 
 
+def test_the_chart_never_gives_its_rights_to_the_default_account_unasked():
+    with pytest.raises(SetupError, match=r"set serviceAccount\.name"):
+        helm({"serviceAccount": {"create": False}})
+
+
 def test_the_charts_service_monitor_selects_its_service():
     monitor = {"enabled": True, "additionalLabels": {"release": "prometheus"}}
     documents = helm({"metrics": {"serviceMonitor": monitor}})

@@ -25,7 +25,7 @@ rbacEnable: true
 crNamespacedRbacEnable: true
 serviceAccount:
   create: true
-  name: ""  # The release's full name.
+  name: ""  # The release's full name. Required if create is false.
   annotations: {}
 
 batchScheduler:

@@ -9,8 +9,11 @@
 {{- end }}
 
 {{- define "raycontroller.account" -}}
-{{- $own := .Values.serviceAccount.create | ternary (include "raycontroller.fullname" .) "default" }}
-{{- .Values.serviceAccount.name | default $own }}
+{{- if not (or .Values.serviceAccount.create .Values.serviceAccount.name) }}
+{{- /* Not the account named default: Ray's Pods run as that, and would get the operator's rights. */}}
+{{- fail "with serviceAccount.create false, set serviceAccount.name to the account that you made" }}
+{{- end }}
+{{- .Values.serviceAccount.name | default (include "raycontroller.fullname" .) }}
 {{- end }}
 
 {{- define "raycontroller.selector" -}}
