@@ -4,7 +4,7 @@ from itertools import count
 
 import pytest
 
-from e2e.harness.manifests import ray_job
+from e2e.harness.manifests import ray_cluster, ray_job, worker_group
 from raycontroller.association import AssociationOptions
 from raycontroller.cluster.factory import Factory
 from raycontroller.job import run as job_run
@@ -16,8 +16,10 @@ from unit.sim.faults import Fault, Kind
 from unit.sim.invariants.jobs import FINISHED
 from unit.sim.lifecycles import LIFE_CYCLES
 from unit.sim.lifecycles.jobs import reaches
-from unit.sim.lifecycles.script import HEADS
+from unit.sim.lifecycles.script import HEADS, WORKERS, ready, replaced
 from unit.sim.schedules import Breach, run
+from unit.sim.standin import name_of
+from unit.sim.world import OPERATOR
 
 
 def breach(name, faults=()):
@@ -68,3 +70,30 @@ def test_without_binding_an_attempt_to_its_head_it_runs_it_twice(monkeypatch):
 def test_without_waiting_for_the_new_cluster_it_sends_traffic_nowhere(monkeypatch):
     monkeypatch.setattr(verdict, "of_cluster", lambda *args, **options: None)
     assert "traffic moved to unready" in breach("service_upgrades")
+
+
+def test_a_loss_that_was_healed_does_not_excuse_deleting_a_healthy_pod():
+    async def deletes_after_healing(world):
+        cluster = world.apply(ray_cluster(workers=2))
+        await ready(world, cluster, 2)
+        world.kubelet.evict(victim := world.pods(WORKERS)[0])
+        await replaced(world, victim)
+        await ready(world, cluster, 2)
+        with world.server.acting_as(OPERATOR):
+            world.server.delete(POD, name_of(world.pods(WORKERS)[0]))
+
+    with pytest.raises(Breach, match="deleted without cause"):
+        run(deletes_after_healing)
+
+
+def test_a_second_pod_for_one_host_of_a_replica_is_reported():
+    async def doubles_a_host(world):
+        group = worker_group(replicas=1, numOfHosts=2)
+        await ready(world, world.apply(ray_cluster(workerGroupSpecs=[group])), 2)
+        host = world.pods(WORKERS)[0]
+        meta = {key: host["metadata"][key] for key in ("labels", "ownerReferences")}
+        with world.server.acting_as(OPERATOR):
+            world.server.create(POD, {"metadata": meta | {"name": "twin"}, "spec": host["spec"]})
+
+    with pytest.raises(Breach, match="two hosts in one place"):
+        run(doubles_a_host)

@@ -13,6 +13,7 @@ from unit.sim.standin import ended, is_true, label_of, name_of, owner_of, termin
 from unit.sim.world import OPERATOR, World
 
 REPLICA = "ray.io/worker-group-replica-name"
+PLACE = (labels.GROUP, "ray.io/worker-group-replica-index", "ray.io/replica-host-index")
 
 
 class ClusterInvariants(Invariants):
@@ -46,6 +47,10 @@ class ClusterInvariants(Invariants):
                 self._late.add(uid_of(pod))
             elif label_of(pod, labels.NODE_TYPE) == labels.WORKER:
                 self._require_room(pod, cluster)
+                if label_of(pod, REPLICA):
+                    self._require_vacancy(pod, cluster)
+                else:
+                    self._forget_losses(pod)
         elif not by_operator(change):
             if deletes(change) or (_broken(pod) and not terminating(pod)):
                 self._lost[uid_of(pod)] = pod
@@ -82,6 +87,25 @@ class ClusterInvariants(Invariants):
             and not (terminating(peer) or uid_of(peer) in self._late or self._doomed(peer, cluster))
         ]
         self.require(len(working) <= most, f"Pod {name_of(pod)} is one more than was asked for")
+
+    def _require_vacancy(self, pod: Json, cluster: str) -> None:
+        holders = [
+            name_of(peer)
+            for peer in self._pods(cluster)
+            if all(label_of(peer, key) == label_of(pod, key) for key in PLACE)
+            and not (ended(peer) or uid_of(peer) in self._late)
+        ]
+        self.require(len(holders) == 1, f"two hosts in one place: {', '.join(holders)}")
+
+    def _forget_losses(self, new: Json) -> None:
+        """Whoever has seen this Pod has seen its group's earlier losses, so they excuse no more."""
+        self._lost = {
+            uid: pod
+            for uid, pod in self._lost.items()
+            if owner_of(pod) != owner_of(new)
+            or label_of(pod, labels.GROUP) != label_of(new, labels.GROUP)
+            or label_of(pod, REPLICA)
+        }
 
     def _doomed(self, pod: Json, cluster: str) -> bool:
         """Its replacement need not wait for a deletion that is failing."""
