@@ -1,7 +1,7 @@
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: compare lint test e2e generate demo bench simulate
+.PHONY: compare lint test e2e generate demo bench simulate churn
 
 $(VENV)/installed: requirements-dev.txt
 	python3 -m venv $(VENV)
