@@ -151,8 +151,8 @@ def test_a_sidecar_passes_text_intact_and_a_stopped_job_is_complete_and_cleaned_
 
 @pytest.mark.parametrize("mode", ["K8sJobMode", "HTTPMode", "SidecarMode", "InteractiveMode"])
 def test_losing_the_head_fails_the_attempt_and_never_runs_it_again(kube, operator, redis, mode):
-    count = f"import redis, time; redis.from_url('redis://{redis.address}').incr('runs')"
-    entrypoint = f'python -c "{count}; time.sleep(600)"'
+    server = redis.address.replace(":", "/")
+    entrypoint = f'bash -c "exec 3<>/dev/tcp/{server}; echo INCR runs >&3; sleep 600"'
     kube.apply(ray_job("once", entrypoint, cluster_spec(None), submissionMode=mode))
     if mode == "InteractiveMode":
         reaches(kube, "once", jobDeploymentStatus="Waiting")
