@@ -84,7 +84,7 @@ def test_the_command_that_it_gives_for_the_token_prints_the_token(kube, kubelet)
     kube.create(ray_cluster())
     kube.wait_for("raycluster", "small", lambda cluster: is_true(cluster, "Ready"))
 
-    shown = status(kube, "cluster/small").stdout
+    shown = status(kube, "cluster", "small").stdout
     environment = kube.cluster.environment()
     token = subprocess.check_output(shown.splitlines()[-1], shell=True, text=True, env=environment)
 

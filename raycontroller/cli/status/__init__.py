@@ -5,6 +5,7 @@ import click
 
 @click.command("status")
 @click.argument("what", metavar="[KIND[/NAME]]", required=False)
+@click.argument("name", metavar="[NAME]", required=False)
 @click.option("-n", "--namespace", help="The namespace. By default, the context's.")
 @click.option("-A", "--all-namespaces", is_flag=True, help="Look in every namespace.")
 @click.option("--context", help="The kubeconfig's context to use.")
@@ -19,6 +20,7 @@ import click
 )
 def command(
     what: str | None,
+    name: str | None,
     namespace: str | None,
     all_namespaces: bool,
     context: str | None,
@@ -33,5 +35,9 @@ def command(
     from raycontroller.cli.status import session
     from raycontroller.cli.status.question import Question
 
+    if what and name:
+        if "/" in what:
+            raise click.UsageError("Name one object, as KIND/NAME or KIND NAME.")
+        what = f"{what}/{name}"
     question = Question.parse(what, "" if all_namespaces else namespace)
     session.run(question, kubeconfig, context, watch=watch, as_json=output == "json")

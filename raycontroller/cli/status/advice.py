@@ -3,6 +3,9 @@
 _LOGS = "Read its log: kubectl logs -n {namespace} --previous POD"
 _SPEC = "Mend that field in place. `raycontroller check` finds such mistakes before applying."
 _SERVE = "Correct spec.serveConfigV2 or the code that it imports. What serves now keeps serving."
+_MISSING = "Create the Secret or ConfigMap named, or correct its name."
+_NO_ANSWER = "Check that the operator can reach the head's dashboard, past any NetworkPolicy."
+_SUBMITTER_LOG = "In K8sJobMode: kubectl logs -n {namespace} job/{name}"
 
 _BY_REASON = {
     "Unschedulable": "Add nodes that fit, free some, or lower the group's requests or replicas.",
@@ -12,7 +15,9 @@ _BY_REASON = {
     "ContainerEnded": "Read that container's log, and then delete its Pod to get another.",
     "OutOfMemory": "Raise the container's memory limit.",
     "PodFailed": "It is being replaced. If that recurs: kubectl events -n {namespace}",
-    "CreateContainerConfigError": "Create the Secret or ConfigMap named, or correct its name.",
+    "CreateContainerConfigError": _MISSING,
+    "MissingSecret": _MISSING,
+    "MissingConfigMap": _MISSING,
     "NodeLost": "Bring the node back, or delete the Pod so that it is replaced.",
     "QuotaExceeded": "Raise the quota or ask for less: kubectl describe quota -n {namespace}",
     "PodRefused": "Make the template pass that check. It is tried again by itself.",
@@ -22,8 +27,11 @@ _BY_REASON = {
     "HeadLost": "This cluster is set not to replace its head. Delete it and create it again.",
     "HeadTerminating": "If the old head's node is gone, delete that Pod with --force.",
     "PodHookFailed": "Mend the Pod hook that is installed in the operator.",
-    "AppFailed": "Read the driver's log: kubectl logs -n {namespace} job/{name}",
-    "SubmissionFailed": "Read the submitter's log: kubectl logs -n {namespace} job/{name}",
+    "AppFailed": f"Read the driver's log. {_SUBMITTER_LOG}",
+    "SubmissionFailed": f"Mend what was refused, or read the submitter's log. {_SUBMITTER_LOG}",
+    "JobStatusCheckTimeoutExceeded": _NO_ANSWER,
+    "ServeUnreachable": _NO_ANSWER,
+    "UpgradeDisabled": "Revert the edit, or set spec.upgradeStrategy.type to NewCluster.",
     "DeadlineExceeded": "Raise spec.activeDeadlineSeconds, and create the job again.",
     "PreRunningDeadlineExceeded": "Raise spec.preRunningDeadlineSeconds, or make room first.",
     "InvalidServeConfig": _SERVE,

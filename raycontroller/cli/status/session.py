@@ -100,21 +100,22 @@ class _Printer:
         if not self._console.is_terminal:
             click.echo("\n".join(line.plain for line in lines))
             return
-        for line in lines:
-            # Rows are cut at the window's edge. The rest is left for the terminal to wrap, so
-            # that a command can be copied whole.
-            if line.no_wrap:
-                line.truncate(self._console.width, overflow="ellipsis")
+        # The terminal is left to wrap long lines, so that a command can be copied whole.
         self._console.print(Text("\n").join(lines), soft_wrap=True)
 
     def _lines(self, report: Report) -> list[Text]:
         now = datetime.now(UTC)
+        window = self._console.width if self._console.is_terminal else None
         if not report.items:
             lines = [Text(self._nothing())]
         elif self._question.name:
             lines = [line for node in report.items for line in text.detail(node, now)]
         else:
-            lines = list(text.listing(report, now, namespaces=not self._question.namespace))
+            everywhere = not self._question.namespace
+            lines = list(text.listing(report, now, namespaces=everywhere, window=window))
+        for line in lines:
+            if window and line.no_wrap:
+                line.truncate(window, overflow="ellipsis")
         return lines + [Text(f"Not shown: {error}", "yellow") for error in report.errors]
 
     def _nothing(self) -> str:

@@ -11,7 +11,9 @@ Health = Literal["good", "waiting", "bad", "idle"]
 _PASSING = frozenset(
     {
         *("Starting", "Scaling", "Resuming", "WaitingForDeletion", "Suspending"),
-        *("ClusterNotReady", "Deploying", "MovingTraffic", "RollingBack"),
+        *("Recreating", "ReplicaTerminating", "WaitingForCertificate", "WaitingForGang"),
+        *("ClusterNotReady", "AskingServe", "SendingServeConfig", "Deploying"),
+        *("NoReadyEndpoints", "MovingTraffic", "RollingBack"),
     }
 )
 """Reasons that pass by themselves."""

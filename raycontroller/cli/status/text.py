@@ -12,12 +12,19 @@ SHOWN_CHILDREN = {"Group": 4, "RayCronJob": 5}
 """Under a node of that kind. The rest are counted, and all are in the JSON."""
 BLOCKER_CHARS = 160
 """In a list, and beside a Pod. An object's own blocker is given whole."""
+MIN_BLOCKER_COLUMNS = 60
+"""With less room beside its row, a blocker's cause would be cut off, so it goes underneath."""
 
 _STYLES = {"good": "green", "waiting": "yellow", "bad": "red", "idle": "dim"}
 
 
-def listing(report: Report, now: datetime, *, namespaces: bool) -> Iterator[Text]:
-    """Aligned by hand: a table that measures each cell takes seconds for thousands of rows."""
+def listing(
+    report: Report, now: datetime, *, namespaces: bool, window: int | None = None
+) -> Iterator[Text]:
+    """`window` is a terminal's width, and None for a pipe, which gets one line an object.
+
+    Aligned by hand: a table that measures each cell takes seconds for thousands of rows.
+    """
     header = ("NAMESPACE", "NAME", "STATE", "ACCELERATORS", "AGE", "BLOCKER")
     rows = [
         (
@@ -30,15 +37,19 @@ def listing(report: Report, now: datetime, *, namespaces: bool) -> Iterator[Text
         )
         for node in report.items
     ]
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    widths = [max(map(len, column)) + 3 for column in zip(header, *rows, strict=True)]
+    columns = range(0 if namespaces else 1, len(header) - 1)
+    beside = window is None or window - sum(widths[i] for i in columns) >= MIN_BLOCKER_COLUMNS
     styles = ["", *(_STYLES[node.health] for node in report.items)]
     for row, style in zip([header, *rows], styles, strict=True):
         line = Text(no_wrap=True, style="" if style else "bold")
-        for index in range(0 if namespaces else 1, len(header) - 1):
-            line.append(row[index].ljust(widths[index] + 3), style if index == 2 else "")
-        line.append(row[-1])
+        for index in columns:
+            line.append(row[index].ljust(widths[index]), style if index == 2 else "")
+        line.append(row[-1] if beside else "")
         line.rstrip()
         yield line
+        if not beside and row is not header and row[-1]:
+            yield Text(f"  {row[-1]}", "dim")
 
 
 def detail(node: Node, now: datetime) -> Iterator[Text]:

@@ -1,0 +1,51 @@
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from raycontroller.cli.status import standing, text
+from raycontroller.cli.status.report import Blocker, Node, Report
+from raycontroller.kube.objects import decode_document
+
+NOW = datetime(2027, 1, 1, tzinfo=UTC)
+CAUSE = "Group gpu, 1 Pod: cannot be scheduled: 3 Insufficient nvidia.com/gpu"
+REPORT = Report(
+    [
+        Node("RayCluster", "stuck", "NotReady", "bad", blocker=Blocker("Unschedulable", CAUSE)),
+        Node("RayCluster", "a-rather-long-name-for-research", "Ready", "good"),
+    ],
+    [],
+)
+
+
+def listed(window):
+    return [line.plain for line in text.listing(REPORT, NOW, namespaces=False, window=window)]
+
+
+def test_a_narrow_terminal_shows_the_blocker_under_its_row():
+    header, stuck, blocker, ready = listed(80)
+    assert header.split() == ["NAME", "STATE", "ACCELERATORS", "AGE"]
+    assert (stuck.split()[0], blocker) == ("raycluster/stuck", f"  {CAUSE}")
+    assert ready.split()[1] == "Ready"
+
+
+@pytest.mark.parametrize("window", [None, 200])
+def test_a_pipe_or_a_wide_terminal_gets_one_line_for_each_object(window):
+    header, stuck, _ = listed(window)
+    assert stuck.index(CAUSE) == header.index("BLOCKER")
+
+
+@pytest.mark.parametrize(
+    ("kind", "condition", "reason", "health"),
+    [
+        ("RayCluster", "Ready", "Recreating", "waiting"),
+        ("RayCluster", "Ready", "Unschedulable", "bad"),
+        ("RayService", "UpToDate", "SendingServeConfig", "waiting"),
+        ("RayService", "UpToDate", "NoReadyEndpoints", "waiting"),
+        ("RayService", "UpToDate", "DeployFailed", "bad"),
+    ],
+)
+def test_what_passes_by_itself_is_not_called_blocked(kind, condition, reason, health):
+    status = {"conditions": [{"type": condition, "status": "False", "reason": reason}]}
+    document = decode_document(json.dumps({"status": status}).encode())
+    assert standing.of(kind, document).health == health
