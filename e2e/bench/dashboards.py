@@ -1,4 +1,4 @@
-"""Stand-ins for the job API of many Ray dashboards, on loopback. Each runs at most one job."""
+"""Stand-ins for many Ray dashboards, on loopback. Each runs one job, or one Serve config."""
 
 import asyncio
 import json
@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from urllib.parse import urlsplit
 
 from e2e.harness.api import Json
 from e2e.local import relay
@@ -20,6 +21,7 @@ class Dashboards:
 
     def __init__(self) -> None:
         self.jobs: dict[str, Json] = {}
+        self.configs: dict[str, Json] = {}
         self.hanging: set[str] = set()
         self._listeners: list[asyncio.Server] = []
         self._loop: asyncio.AbstractEventLoop | None = None
@@ -33,11 +35,11 @@ class Dashboards:
             for each in self._listeners:
                 self._loop.call_soon_threadsafe(each.close)
 
-    def listen(self, cluster: str, address: str) -> None:
+    def listen(self, cluster: str, address: str, port: int = _PORT) -> None:
         """Answer for one cluster at the address where the API server's proxy looks for it."""
         assert self._loop
         handler = relay.closing(partial(self._converse, cluster))
-        started = asyncio.start_server(handler, address, _PORT)
+        started = asyncio.start_server(handler, address, port)
         self._listeners.append(asyncio.run_coroutine_threadsafe(started, self._loop).result())
 
     def succeed(self, cluster: str) -> None:
@@ -57,7 +59,7 @@ class Dashboards:
             if cluster in self.hanging:
                 await reader.read()
                 return
-            answer = self._answer(cluster, method, target[target.find("/api/") :], body)
+            answer = self._answer(cluster, method, urlsplit(target).path, body)
             content = json.dumps(answer).encode()
             status = b"404 Not Found" if answer is None else b"200 OK"
             writer.write(
@@ -79,6 +81,18 @@ class Dashboards:
                 return [job] if job else []
             case "GET", ["jobs", _]:
                 return job
+            case "PUT", ["serve", "applications"]:
+                self.configs[cluster] = json.loads(body)
+                return ""
+            case "GET", ["serve", "applications"]:
+                config = self.configs.get(cluster, {})
+                running = {
+                    each["name"]: {"status": "RUNNING", "deployed_app_config": each}
+                    for each in config.get("applications", ())
+                }
+                return {"applications": running, "applied_config_id": config.get("config_id")}
+            case "GET", ["healthz"]:
+                return "success"
         return None
 
 

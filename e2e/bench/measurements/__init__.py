@@ -1,6 +1,7 @@
 """One module for each measurement. Its docstring is the method."""
 
 from e2e.bench.measurements import (
+    bystanders,
     cluster_ready,
     failover,
     fairness,
@@ -8,14 +9,17 @@ from e2e.bench.measurements import (
     gcs_exit,
     gcs_recovery,
     job_complete,
+    large_cluster,
     memory,
     pod_creation,
     service_rollout,
+    shapes,
     verdicts,
 )
 
 _IN_ORDER = (
     *(cluster_ready, job_complete, service_rollout, gcs_recovery, gcs_exit),
     *(pod_creation, fleet, fairness, verdicts, memory, failover),
+    *(large_cluster, shapes, bystanders),
 )
 MEASUREMENTS = {module.MEASUREMENT.name: module.MEASUREMENT for module in _IN_ORDER}
