@@ -7,6 +7,10 @@ from typing import Any
 from raycontroller.kube.objects import Json, Key
 from raycontroller.runtime.plan import Status
 
+BUSY_PATIENCE = 10
+"""While every write slot is taken, what can wait waits this many times as long: the slots are
+better spent on the work than on reports of its progress."""
+
 _Path = tuple[str, ...]
 
 
@@ -19,13 +23,14 @@ class StatusGate:
         # They are always sent, but count as no difference, or we would write for ever.
         self._pruned: set[_Path] = set()
 
-    def due_in(self, key: Key, wanted: Status | None, stored: Json) -> float | None:
+    def due_in(self, key: Key, wanted: Status | None, stored: Json, *, busy: bool) -> float | None:
         """Seconds until the status should be written; None if there is nothing to write."""
         if wanted is None or not self._differs(wanted, stored):
             self.forget(key)
             return None
+        patience = wanted.patience_seconds * (BUSY_PATIENCE if busy else 1)
         now = asyncio.get_running_loop().time()
-        due = now + wanted.patience_seconds
+        due = now + patience
         self._due[key] = min(self._due.get(key, due), due)
         return max(self._due[key] - now, 0)
 

@@ -137,6 +137,19 @@ async def test_progress_waits_to_share_a_write_but_not_for_ever(farm):
     assert len(farm.sent("PATCH", "/status")) == 1
 
 
+async def test_progress_gives_way_while_every_write_slot_is_taken(farm):
+    farm.link.latency_seconds = 0.1
+    farm.flocks.amend = lambda flock, seen: {"status": Status({"pods": len(seen.pods)}, 1)}
+    async with farm.running():
+        for name in "abc":
+            farm.add(name, 600)
+        await asyncio.sleep(2)
+        farm.add("small", 0)
+        await asyncio.sleep(5)
+        assert farm.status("small") == {}
+        await clock.until(lambda: farm.status("small"), within=6)
+
+
 async def test_fields_that_the_crd_prunes_cause_no_write_loop(farm):
     farm.server.pruned_status[FLOCK] = {"extra": None, "inner": {"extra": None}}
 
