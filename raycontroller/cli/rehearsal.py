@@ -120,6 +120,9 @@ class Rehearsal:
         """Every optional API is taken to be there, but for OpenShift's, which replaces Ingress."""
         return "this is not OpenShift" if ".openshift.io/" in source.resource.api_version else None
 
+    def undecided(self, source: Source[Any]) -> bool:
+        return False
+
     def answer(self, query: Query[ValueT]) -> Answer[ValueT] | None:
         return None
 

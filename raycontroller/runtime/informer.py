@@ -45,6 +45,8 @@ class Informer(Generic[ObjectT]):
         """The latest failure, until the server next answers."""
         self.tried = asyncio.Event()
         """Set once the first list has succeeded or failed."""
+        self.ever_refused = False
+        """Whether the server has said of an optional source that it is missing or forbidden."""
         self.heard_at = 0.0
         """When the server last showed the store to be current, on the event loop's clock."""
         self.lists_begun = 0
@@ -109,6 +111,7 @@ class Informer(Generic[ObjectT]):
         if isinstance(error, Expired):
             self._must_list = True
         elif self.source.optional and isinstance(error, NotFound | Forbidden):
+            self.ever_refused = True
             if is_news:
                 self._log.debug("optional API unavailable", error=str(error))
                 self._must_list = True

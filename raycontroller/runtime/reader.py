@@ -83,6 +83,10 @@ class PassReader:
         informer = self._caches.at(source, self._key.namespace)
         return None if informer.synced else why_unavailable(informer)
 
+    def undecided(self, source: Source[Any]) -> bool:
+        informer = self._caches.at(source, self._key.namespace)
+        return not (informer.synced or informer.ever_refused)
+
     def answer(self, query: Query[ValueT]) -> Answer[ValueT] | None:
         return self._poller.answer(self._key, query)
 

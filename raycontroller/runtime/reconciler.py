@@ -66,6 +66,12 @@ class Reader(Protocol):
     def unavailable(self, source: Source[Any]) -> str | None:
         """Why an optional source cannot be read at present. Until it can, it looks empty."""
 
+    def undecided(self, source: Source[Any]) -> bool:
+        """Whether an optional source is unavailable only because no list has been answered yet.
+
+        No pass follows by itself if the answer turns out to be a refusal.
+        """
+
     def answer(self, query: Query[ValueT]) -> Answer[ValueT] | None:
         """None until a plan has asked for that poll and the first outcome is in."""
 

@@ -6,6 +6,8 @@ import pytest
 
 from e2e.harness.manifests import ray_cluster
 from raycontroller.cluster.concerns.ingress import ROUTE
+from raycontroller.kube.client import Client
+from raycontroller.kube.errors import Unreachable
 from raycontroller.kube.resources import INGRESS, POD, ROLE_BINDING, SECRET, SERVICE
 
 pytestmark = pytest.mark.virtual_time
@@ -21,6 +23,32 @@ async def test_openshift_gets_a_route_in_place_of_an_ingress(site):
     assert route["spec"]["port"] == {"targetPort": 8265}
     assert set(route["metadata"]["annotations"]) == {"team", "raycontroller/applied"}
     assert not site.server.list(INGRESS)
+
+
+@pytest.mark.parametrize("openshift", [True, False])
+async def test_a_failed_list_of_routes_is_not_taken_for_a_missing_api(site, monkeypatch, openshift):
+    pages = Client.pages
+
+    def failing(client, resource, *arguments, **options):
+        if resource == ROUTE:
+            raise Unreachable("timed out")
+        return pages(client, resource, *arguments, **options)
+
+    if openshift:
+        site.server.served[ROUTE.api_version, ROUTE.plural] = ROUTE
+    monkeypatch.setattr(Client, "pages", failing)
+    site.world.crash()
+    await site.start()
+    await site.set("headGroupSpec.enableIngress", True)
+    assert site.holds()
+    assert "whether it serves Routes" in site.condition()["message"]
+    assert not site.server.list(INGRESS)
+
+    monkeypatch.setattr(Client, "pages", pages)
+    await site.until(lambda: site.server.list(ROUTE if openshift else INGRESS))
+    await site.settle()
+    assert bool(site.server.list(INGRESS)) != openshift
+    assert site.condition()["message"] == "All Pods are ready"
 
 
 async def test_a_refused_ingress_is_told_while_the_cluster_is_healed_and_ready(site):

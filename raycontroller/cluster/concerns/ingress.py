@@ -8,7 +8,7 @@ from raycontroller.api.annotations import PREFIX
 from raycontroller.api.cluster import RayCluster
 from raycontroller.api.cluster_options import IngressOptions
 from raycontroller.api.meta import Json
-from raycontroller.cluster.concern import Concern, Part, Subject
+from raycontroller.cluster.concern import Blocker, Concern, Part, Subject, Weight
 from raycontroller.cluster.concerns import owned, services
 from raycontroller.dashboard.endpoint import DASHBOARD_PORT
 from raycontroller.kube.objects import Document
@@ -25,6 +25,12 @@ _NOT_COPIED = ("kubectl.kubernetes.io/last-applied-configuration", PREFIX)
 """The first is the whole manifest, with any password in it."""
 _ROUTE_HOST_LENGTH = 51
 """OpenShift makes one DNS label of a Route's name and its namespace."""
+_UNDECIDED = Blocker(
+    "RoutesUnknown",
+    "Its Ingress or Route waits until the API server says whether it serves Routes",
+    Weight.NOTICE,
+    recheck_seconds=owned.RECHECK_SECONDS,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,17 +76,21 @@ def _manifest(resource: Resource, cluster: RayCluster) -> Json:
     return owned.manifest(resource, cluster, name, own_labels, annotations) | {"spec": spec}
 
 
-async def _observe(subject: Subject, read: Reader) -> Door:
-    cluster = subject.cluster
-    routed = not (subject.settings.ingress_on_openshift or read.unavailable(ROUTES))
-    source = ROUTES if routed else INGRESSES
+async def _observe(subject: Subject, read: Reader) -> Door | None:
+    """None while it is not known which of the two is due. A wrong guess would be left behind."""
+    cluster, forced = subject.cluster, subject.settings.ingress_on_openshift
+    source = INGRESSES if forced or read.unavailable(ROUTES) else ROUTES
     name = _name(source.resource, cluster)
     if cluster.spec.head_group_spec.enable_ingress:
+        if not forced and read.undecided(ROUTES):
+            return None
         return Door(source.resource, await owned.find(read, source, name))
     return Door(source.resource, read.get(source, name))
 
 
-def _plan(subject: Subject, found: Door, now: datetime) -> Part:
+def _plan(subject: Subject, found: Door | None, now: datetime) -> Part:
+    if found is None:
+        return Part(blockers=[_UNDECIDED])
     cluster, resource = subject.cluster, found.resource
     wanted = _manifest(resource, cluster) if cluster.spec.head_group_spec.enable_ingress else None
     return Part(
