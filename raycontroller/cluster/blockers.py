@@ -7,6 +7,7 @@ container that crashes in a loop reads the same whether it is up or down at the 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from raycontroller.api import conditions
@@ -23,6 +24,12 @@ HEAD = "Head Pod"
 STARTING = "Starting"
 POD_FAILED = "PodFailed"
 
+RECOVERED_SECONDS = 600.0
+"""A container that ran this long is in no crash loop: the kubelet forgets its back-off too."""
+RECOVERY_RECHECK_SECONDS = 60.0
+"""No watch tells us that this time has passed."""
+
+_RESTARTING = ("CrashLoopBackOff", "OutOfMemory")
 _PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
 _NO_FAULT = ("", "ContainerCreating", "PodInitializing", "CrashLoopBackOff")
 _QUOTED = re.compile(r'"[^"]+"')
@@ -46,12 +53,12 @@ def counted(title: str, pods: int) -> str:
     return title if title == HEAD else f"{title}, {pods} Pod{'' if pods == 1 else 's'}"
 
 
-def of_pods(title: str, members: Members, wanted: int = 0) -> list[Blocker]:
+def of_pods(title: str, members: Members, wanted: int = 0, *, now: datetime) -> list[Blocker]:
     """One blocker for each cause. Pods that do not exist yet count as starting."""
     missing = wanted - len(members.alive) - len(members.dead)
     if not (members.unready or members.dead or missing > 0):
         return []
-    causes = Counter(map(cause_of_wait, members.unready))
+    causes = Counter(cause_of_wait(pod, now) for pod in members.unready)
     causes.update(map(cause_of_end, members.dead))
     causes[_JUST_STARTING] += max(missing, 0)
     return [
@@ -59,6 +66,7 @@ def of_pods(title: str, members: Members, wanted: int = 0) -> list[Blocker]:
             cause.reason,
             f"{counted(title, pods)}: {cause.message}",
             Weight.PROGRESS if cause.reason == STARTING else Weight.FAULT,
+            recheck_seconds=RECOVERY_RECHECK_SECONDS if cause.reason in _RESTARTING else None,
         )
         for cause, pods in sorted(causes.items(), key=lambda item: (-item[1], item[0]))
         if pods
@@ -82,7 +90,7 @@ def cause_of_end(pod: Pod) -> Cause:
     return Cause(POD_FAILED, f"its phase is {status.phase}")
 
 
-def cause_of_wait(pod: Pod) -> Cause:
+def cause_of_wait(pod: Pod, now: datetime) -> Cause:
     if marks.DRAIN in pod.metadata.annotations:
         return _JUST_STARTING  # Ray's exit is no crash, and a successor is on its way.
     if gates := pod.spec.scheduling_gates:
@@ -100,14 +108,14 @@ def cause_of_wait(pod: Pod) -> Cause:
             message = f"container {container.name} {_how_it_ended(end)} and is not restarted"
             return Cause("ContainerEnded", f"{message} under restartPolicy {policy}")
     for container in (*pod.status.init_container_statuses, *pod.status.container_statuses):
-        if not container.ready and (cause := _cause_in(container)):
+        if not container.ready and (cause := _cause_in(container, now)):
             return cause
     if pod.status.phase == "Unknown":
         return Cause("NodeLost", "its node does not report")
     return _JUST_STARTING
 
 
-def _cause_in(container: ContainerStatus) -> Cause | None:
+def _cause_in(container: ContainerStatus, now: datetime) -> Cause | None:
     name, waiting = container.name, container.state.waiting
     if waiting and waiting.reason in _PULL_FAILURES:
         # The kubelet alternates between two reasons and two texts. Both quote the image.
@@ -117,6 +125,9 @@ def _cause_in(container: ContainerStatus) -> Cause | None:
     if waiting and waiting.reason not in _NO_FAULT:
         reason = waiting.reason if waiting.reason.isalnum() else "ContainerError"
         return Cause(reason, f"container {name} cannot start: {waiting.message or waiting.reason}")
+    started = container.state.running.started_at if container.state.running else None
+    if started and (now - started).total_seconds() >= RECOVERED_SECONDS:
+        return None
     end = container.state.terminated or container.last_state.terminated
     looping = bool(waiting and waiting.reason == "CrashLoopBackOff")
     if end and (end.exit_code or container.restart_count or looping):

@@ -22,7 +22,7 @@ def is_lost(subject: Subject) -> bool:
 def plan(subject: Subject, now: datetime) -> Part:
     """All but the creation, which waits until no head is left, terminating or not."""
     heads = subject.pods.head
-    part = Part(blockers=blockers.of_pods(blockers.HEAD, heads))
+    part = Part(blockers=blockers.of_pods(blockers.HEAD, heads, now=now))
     for pod in heads.dead:
         if wait := removal.seconds_until_replaceable(pod, now):
             part.wake_after_seconds = wait

@@ -35,7 +35,7 @@ def plan(subject: Subject, now: datetime, entropy: bytes) -> tuple[Part, list[Va
         members = subject.pods.group(name)
         if not group.suspend:
             part.blockers += blockers.of_pods(
-                blockers.group_title(name), members, group.desired_pods
+                blockers.group_title(name), members, group.desired_pods, now=now
             )
             if not _is_settled(group, members):
                 unsettled.append((group, members))

@@ -1,11 +1,15 @@
 """The words for a Pod that is not ready."""
 
+from datetime import UTC, datetime, timedelta
+
 import msgspec
 import pytest
 
 from raycontroller.api.views import decode_pod
 from raycontroller.cluster import blockers
 from raycontroller.cluster.census import Members
+
+NOW = datetime(2027, 1, 1, tzinfo=UTC)
 
 
 def pod(spec=None, phase="Pending", **status):
@@ -31,7 +35,7 @@ def told(*pods, wanted=0):
     members = Members()
     for each in pods:
         members.add(each)
-    return [(b.reason, b.message) for b in blockers.of_pods("Group g", members, wanted)]
+    return [(b.reason, b.message) for b in blockers.of_pods("Group g", members, wanted, now=NOW)]
 
 
 NO_ROOM = {
@@ -100,6 +104,24 @@ def test_a_crash_loop_reads_the_same_at_every_point_of_its_cycle():
     ]
     words = "Group g, 4 Pods: container ray ended with exit code 1 and is being restarted"
     assert told(*cycle) == [("CrashLoopBackOff", words)]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "end", "reason"),
+    [
+        (5, ended(1), "CrashLoopBackOff"),
+        (599, ended(137, "OOMKilled"), "OutOfMemory"),
+        (600, ended(1), "Starting"),
+        (86400, ended(137, "OOMKilled"), "Starting"),
+    ],
+)
+def test_a_crash_is_forgotten_once_the_container_has_run_for_ten_minutes(seconds, end, reason):
+    running = {"running": {"startedAt": NOW - timedelta(seconds=seconds)}}
+    members = Members()
+    members.add(container(running, end))
+    (blocker,) = blockers.of_pods("Group g", members, now=NOW)
+    assert blocker.reason == reason
+    assert bool(blocker.recheck_seconds) == (reason != "Starting")
 
 
 def test_a_failed_pull_reads_the_same_while_it_backs_off():

@@ -3,7 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 
 import msgspec
 
@@ -182,7 +182,9 @@ def _pod(pod: Pod) -> Node:
         node.state, node.health = "Terminating", "idle"
     elif not pod.ready:
         ended = census.has_ended(pod)
-        cause = blockers.cause_of_end(pod) if ended else blockers.cause_of_wait(pod)
+        cause = (
+            blockers.cause_of_end(pod) if ended else blockers.cause_of_wait(pod, datetime.now(UTC))
+        )
         node.state, node.health = cause.reason, "waiting"
         if cause.reason != blockers.STARTING:
             node.health, node.blocker = "bad", Blocker(*cause)
