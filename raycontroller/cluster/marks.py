@@ -19,3 +19,6 @@ TOKEN = "raycontroller/generated-token"
 """Present if the Pod was given the generated token."""
 DRAIN = "raycontroller/drain"
 """On a worker that Ray has been told to drain: when, and its restart count at the time."""
+
+ALL_READY = "All Pods are ready"
+"""How the message of a true `Ready` starts. Any notices follow, as further sentences."""

@@ -16,6 +16,7 @@ from raycontroller.cluster.blockers import Cause
 from raycontroller.cluster.concern import Blocker, Weight
 from raycontroller.cluster.concerns import services
 from raycontroller.cluster.marks import (
+    ALL_READY,
     HEAD_POD_READY,
     PROVISIONED,
     READY,
@@ -164,7 +165,7 @@ def _verdict(cluster: RayCluster, told: Sequence[Blocker], ready: bool) -> Cause
     if len(told) > BLOCKERS_TOLD:
         messages.append(f"And {len(told) - BLOCKERS_TOLD} more")
     if ready:
-        return Cause("AllPodsReady", ". ".join(["All Pods are ready", *messages]))
+        return Cause("AllPodsReady", ". ".join([ALL_READY, *messages]))
     # A failed Pod is deleted, and the evidence with it. Tell of it until a successor is ready.
     old = conditions.find(cluster.status.conditions, READY)
     failed = (blockers.POD_FAILED, cluster.metadata.generation)

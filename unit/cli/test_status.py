@@ -49,3 +49,19 @@ def test_what_passes_by_itself_is_not_called_blocked(kind, condition, reason, he
     status = {"conditions": [{"type": condition, "status": "False", "reason": reason}]}
     document = decode_document(json.dumps({"status": status}).encode())
     assert standing.of(kind, document).health == health
+
+
+@pytest.mark.parametrize("notice", ["", "Cannot create its Ingress: denied"])
+def test_a_ready_cluster_shows_its_notices_and_stays_healthy(notice):
+    message = f"All Pods are ready. {notice}" if notice else "All Pods are ready"
+    status = {"conditions": [{"type": "Ready", "status": "True", "message": message}]}
+    found = standing.of("RayCluster", decode_document(json.dumps({"status": status}).encode()))
+    assert found == ("Ready", "good", "Notice" if notice else "", notice)
+
+
+def test_a_notice_is_shown_once_for_a_cluster_and_under_its_owner():
+    cluster = Node("RayCluster", "c", "Ready", "good", blocker=Blocker("Notice", "No Ingress"))
+    job = Node("RayJob", "j", "Running", "good", children=[cluster])
+    alone, owned = ([line.plain for line in text.detail(node, NOW)] for node in (cluster, job))
+    assert alone == ["Notice: No Ingress", "", "RayCluster c  Ready"]
+    assert owned == ["RayJob j  Running", "└─ RayCluster c  Ready  No Ingress"]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from raycontroller.api.meta import MANAGED_BY_OPERATOR
+from raycontroller.cluster.marks import ALL_READY
 from raycontroller.kube.objects import Document, Json
 
 Health = Literal["good", "waiting", "bad", "idle"]
@@ -43,9 +44,10 @@ def _cluster(status: Json, _: Document) -> Standing:
     if _holds(status, "RayClusterSuspended"):
         return Standing("Suspended", "idle")
     if ready := _condition(status, "Ready"):
-        return (
-            Standing("Ready", "good") if ready["status"] == "True" else _blocked("NotReady", ready)
-        )
+        if ready["status"] != "True":
+            return _blocked("NotReady", ready)
+        notices = ready.get("message", "").partition(f"{ALL_READY}. ")[2]
+        return Standing("Ready", "good", "Notice" if notices else "", notices)
     is_ready = status.get("state") == "ready"
     return Standing("Ready", "good") if is_ready else Standing("NotReady", "waiting")
 

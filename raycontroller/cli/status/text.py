@@ -16,6 +16,7 @@ MIN_BLOCKER_COLUMNS = 60
 """With less room beside its row, a blocker's cause would be cut off, so it goes underneath."""
 
 _STYLES = {"good": "green", "waiting": "yellow", "bad": "red", "idle": "dim"}
+_TITLES = {"good": "Notice", "bad": "Blocked"}
 
 
 def listing(
@@ -54,9 +55,7 @@ def listing(
 
 def detail(node: Node, now: datetime) -> Iterator[Text]:
     if blocker := node.blocker:
-        title = (
-            "Failed" if node.state == "Failed" else "Blocked" if node.health == "bad" else "Waiting"
-        )
+        title = "Failed" if node.state == "Failed" else _TITLES.get(node.health, "Waiting")
         yield _labelled(title, _printable(blocker.message) or blocker.reason, _STYLES[node.health])
         if blocker.advice:
             yield _labelled("To do", blocker.advice)
@@ -84,7 +83,9 @@ def _tree(node: Node, now: datetime, lead: str, indent: str) -> Iterator[Text]:
         (node.state, _STYLES[node.health]),
         no_wrap=True,
     )
-    details = (node.role, _held(node), _age(node, now), _brief(node) if node.kind == "Pod" else "")
+    # The root's blocker stands above the tree, and it is often that of a child that is not ready.
+    untold = node.kind == "Pod" or (lead and node.health == "good")
+    details = (node.role, _held(node), _age(node, now), _brief(node) if untold else "")
     yield line.append("".join(f"  {each}" for each in details if each), "dim")
     shown = SHOWN_CHILDREN.get(node.kind, len(node.children))
     if len(node.children) == shown + 1:
