@@ -130,3 +130,18 @@ def test_a_long_message_keeps_its_start_and_its_end():
     assert len(condition.message) == conditions.MAX_MESSAGE_LENGTH
     assert condition.message.startswith("subject")
     assert condition.message.endswith("cause")
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        *("0001-01-01T00:00:00Z", "0001-01-01T00:00:00+14:00"),
+        *("9999-12-31T23:59:59Z", "9999-12-31T23:59:59-12:00"),
+    ],
+)
+def test_a_time_at_either_end_of_the_calendar_can_be_moved_and_written(time):
+    status = RayJobStatus.model_validate({"startTime": time})
+    longest_delay = timedelta(seconds=2**31)
+    assert status.start_time - longest_delay < status.start_time + longest_delay
+    assert (status.start_time < NOW) == time.startswith("0001")
+    assert RayJobStatus.model_validate(status.dump()).start_time == status.start_time

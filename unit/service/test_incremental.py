@@ -175,6 +175,21 @@ async def test_a_broken_cluster_gets_no_traffic_and_goes_when_reverted(breakage)
 
 
 @in_virtual_time
+async def test_a_rollback_ends_though_the_pending_cluster_never_got_a_config():
+    async with serving(**incremental()) as s:
+        old, original = s.active, s.service.get()["spec"]
+        s.upgrade()
+        pending = await s.until(lambda: s.pending)
+        s.service.edit(serveConfigV2="applications: [{name: app}]")
+        await s.settle()
+        assert (s.pending, s.runs(pending)) == (pending, [])
+        s.service.edit(**original)
+        await s.verdict("UpToDate")
+        await s.until(lambda: s.clusters() == {old})
+        assert (s.active, weights(s)) == (old, [100])
+
+
+@in_virtual_time
 async def test_a_head_that_restarts_midway_gets_its_own_config_at_its_own_capacity():
     async with serving(**incremental()) as s:
         old = s.active
