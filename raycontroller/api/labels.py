@@ -8,6 +8,7 @@ SERVE = "ray.io/serve"
 HEADLESS_SERVICE = "ray.io/headless-worker-svc"
 ORIGIN_NAME = "ray.io/originated-from-cr-name"
 ORIGIN_KIND = "ray.io/originated-from-crd"
+SUBMISSION_MODE = "ray.io/job-submission-mode"
 APP_NAME = "app.kubernetes.io/name"
 CREATED_BY = "app.kubernetes.io/created-by"
 

@@ -34,9 +34,18 @@ def clip63(name: str) -> str:
     return name if name[:1].isalnum() else f"r{name[1:]}"
 
 
+def default_head_service(owner_name: str) -> str:
+    """Of a cluster that names none, and of a RayJob or a RayService."""
+    return f"{owner_name}-head-svc"
+
+
+def serve_service(owner_name: str) -> str:
+    return f"{owner_name}-serve-svc"
+
+
 def head_service(cluster_name: str, spec: RayClusterSpec) -> str:
     custom = spec.head_group_spec.head_service or {}
-    return custom.get("metadata", {}).get("name") or f"{cluster_name}-head-svc"
+    return custom.get("metadata", {}).get("name") or default_head_service(cluster_name)
 
 
 def head_host(cluster: RayCluster, domain: str) -> str:

@@ -6,12 +6,12 @@ from typing import TypeVar, cast
 from raycontroller.api import labels
 from raycontroller.api.meta import API_VERSION, Model
 from raycontroller.api.views import Job, decode_pod
+from raycontroller.kube.decoding import decoder
 from raycontroller.kube.objects import (
     Document,
     decode_document,
     decode_json,
     decode_object,
-    decoder,
 )
 from raycontroller.kube.resources import JOB, POD, SECRET, SERVICE, Resource
 from raycontroller.kube.selectors import Selector

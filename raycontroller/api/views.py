@@ -8,7 +8,8 @@ from sys import intern
 
 import msgspec
 
-from raycontroller.kube.objects import Bytes, Object, View, decoder
+from raycontroller.kube.decoding import Bytes, decoder
+from raycontroller.kube.objects import Object, View
 
 
 class Condition(View, frozen=True):
@@ -32,7 +33,6 @@ class Terminated(View, frozen=True):
     exit_code: int = 0
     reason: str = ""
     message: str = ""
-    finished_at: datetime | None = None
 
 
 class ContainerState(View, frozen=True):

@@ -2,11 +2,9 @@
 
 from datetime import datetime
 
-from raycontroller.api import conditions
+from raycontroller.api import conditions, known
 from raycontroller.cluster import blockers, marks, removal
 from raycontroller.cluster.concern import Blocker, Part, Subject, Weight
-
-NO_RESTART = "ray.io/disable-provisioned-head-restart"
 
 
 def is_lost(subject: Subject) -> bool:
@@ -14,7 +12,7 @@ def is_lost(subject: Subject) -> bool:
     cluster = subject.cluster
     return (
         not subject.pods.head.all
-        and cluster.metadata.annotations.get(NO_RESTART) == "true"
+        and cluster.metadata.annotations.get(known.NO_HEAD_RESTART) == "true"
         and conditions.is_true(cluster.status.conditions, marks.PROVISIONED)
     )
 
@@ -49,7 +47,9 @@ def _obstacle(subject: Subject) -> Blocker | None:
     if heads.alive or heads.dead:
         return None
     if is_lost(subject):
-        return Blocker("HeadLost", f"The head Pod has gone, and {NO_RESTART} forbids another")
+        return Blocker(
+            "HeadLost", f"The head Pod has gone, and {known.NO_HEAD_RESTART} forbids another"
+        )
     if heads.terminating:
         name = min(pod.metadata.name for pod in heads.terminating)
         message = f"Head Pod {name} is terminating; its replacement waits until it has gone"

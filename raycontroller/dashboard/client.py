@@ -15,8 +15,9 @@ from raycontroller.dashboard.endpoint import Endpoint, SecretKey
 from raycontroller.dashboard.exchange import Ask, NotSent, RayCall, RayQuery, Reply
 from raycontroller.dashboard.routes import Route
 from raycontroller.kube.client import Client
+from raycontroller.kube.decoding import decoder
 from raycontroller.kube.errors import KubeError
-from raycontroller.kube.objects import Key, decoder
+from raycontroller.kube.objects import Key
 from raycontroller.kube.resources import SECRET
 from raycontroller.runtime.plan import Call, Query
 from raycontroller.runtime.reconciler import RemoteError

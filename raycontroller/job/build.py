@@ -1,7 +1,7 @@
 """Builds a job's RayCluster and its head Service. The spec must be valid."""
 
 from raycontroller import scheduling
-from raycontroller.api import labels
+from raycontroller.api import known, labels, names
 from raycontroller.api.cluster import RayCluster
 from raycontroller.api.job import RayJob, SubmissionMode
 from raycontroller.api.settings import Settings
@@ -10,9 +10,6 @@ from raycontroller.job import attempt, submitter
 from raycontroller.kube.objects import Document, Json
 from raycontroller.runtime.children import APPLIED, owner_reference
 
-MODE = "ray.io/job-submission-mode"
-
-_KEEP_HEAD_DOWN = "ray.io/disable-provisioned-head-restart"
 # What Kubernetes lets only one Service have.
 _EXCLUSIVE = ("clusterIP", "clusterIPs", "externalIPs", "healthCheckNodePort", "loadBalancerIP")
 
@@ -29,7 +26,7 @@ def cluster(job: RayJob, settings: Settings) -> Json:
             "namespace": meta.namespace,
             "labels": meta.labels
             | labels.origin("RayJob", meta.name)
-            | {MODE: spec.submission_mode},
+            | {labels.SUBMISSION_MODE: spec.submission_mode},
             "annotations": annotations,
             "ownerReferences": [owner_reference(RAY_JOB, meta)],
         },
@@ -38,7 +35,7 @@ def cluster(job: RayJob, settings: Settings) -> Json:
     if spec.submission_mode == SubmissionMode.SIDECAR:
         head = body["spec"]["headGroupSpec"]["template"]["spec"]
         submitter.add_sidecar(head, job, RayCluster.model_validate(body), settings)
-        annotations[_KEEP_HEAD_DOWN] = "true"
+        annotations[known.NO_HEAD_RESTART] = "true"
     if settings.batch_scheduler:
         gang = submitter.gang(job, RayCluster.model_validate(body))
         marks = scheduling.chosen(settings).marks(gang, "")
@@ -48,7 +45,7 @@ def cluster(job: RayJob, settings: Settings) -> Json:
 
 
 def service_name(job: RayJob) -> str:
-    return f"{job.metadata.name}-head-svc"
+    return names.default_head_service(job.metadata.name)
 
 
 def service(job: RayJob, original: Document) -> Json:

@@ -121,7 +121,7 @@ async def _children(job: RayJob, read: Reader) -> Seen:
     cluster = sources.parse(RayCluster, document) if document and (ours or selected) else None
     mode = job.spec.submission_mode
     if cluster and ours:
-        mode = cluster.metadata.labels.get(build.MODE, mode)
+        mode = cluster.metadata.labels.get(labels.SUBMISSION_MODE, mode)
 
     batch = read.get(sources.JOBS, meta.name)
     if batch is None and decisive and mode == SubmissionMode.K8S_JOB:

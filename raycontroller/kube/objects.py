@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import msgspec
 
-from raycontroller.kube import decoding
+from raycontroller.kube.decoding import Bytes, decoder
 
 Json: TypeAlias = dict[str, Any]
 
@@ -75,12 +75,7 @@ class Object(View, frozen=True):
 
 
 ObjectT = TypeVar("ObjectT", bound=Object)
-Bytes: TypeAlias = decoding.Bytes
 Decode: TypeAlias = Callable[[Bytes], ObjectT]
-
-
-def decoder(view: type[ObjectT]) -> Decode[ObjectT]:
-    return decoding.decoder(view)
 
 
 class Document(Object, frozen=True, eq=False):
@@ -102,8 +97,8 @@ class Document(Object, frozen=True, eq=False):
 
 
 decode_object = decoder(Object)
-decode_json: Callable[[Bytes], Any] = decoding.decoder(object)
-_decode_parts = decoding.decoder(dict[str, msgspec.Raw])
+decode_json: Callable[[Bytes], Any] = decoder(object)
+_decode_parts = decoder(dict[str, msgspec.Raw])
 _decode_meta = msgspec.json.Decoder(Meta).decode
 
 

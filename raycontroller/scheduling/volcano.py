@@ -1,6 +1,6 @@
 """Volcano: one PodGroup for each cluster, or for each RayJob together with its cluster."""
 
-from raycontroller.api import labels
+from raycontroller.api import known, labels
 from raycontroller.api.annotations import PREFIX
 from raycontroller.api.job import RayJob
 from raycontroller.api.meta import Json
@@ -16,7 +16,7 @@ _QUEUE = "volcano.sh/queue-name"
 _PRIORITY = "ray.io/priority-class-name"
 _TOPOLOGY_MODE = "volcano.sh/network-topology-mode"
 _HIGHEST_TIER = "volcano.sh/network-topology-highest-tier-allowed"
-_NOT_COPIED = ("kubectl.kubernetes.io/last-applied-configuration", PREFIX)
+_NOT_COPIED = (known.LAST_APPLIED, PREFIX)
 """The first is the whole manifest, with any password in it."""
 
 

@@ -7,7 +7,7 @@ with its live spec, which the autoscaler, Kueue and webhooks edit.
 from copy import deepcopy
 from enum import IntEnum
 
-from raycontroller.api import fingerprint, labels
+from raycontroller.api import fingerprint, known, labels
 from raycontroller.api.annotations import OPTIONS
 from raycontroller.api.conditions import is_true
 from raycontroller.api.meta import Json
@@ -25,7 +25,6 @@ UPDATED_FROM = "raycontroller/updated-from"
 
 _KUBERAY_HASH = "ray.io/hash-without-replicas-and-workers-to-delete"
 _KUBERAY_GROUPS = "ray.io/num-worker-groups"
-_NOT_HANDED_ON = "kubectl.kubernetes.io/last-applied-configuration"
 _SET_ONLY_AT_CREATION = ("suspend", "idleSuspend", "managedBy")
 
 
@@ -125,7 +124,7 @@ def _keep_template(live: Json, wanted: Json) -> None:
 
 def _metadata(service: RayService) -> Json:
     meta, spec = service.metadata, service.spec.ray_cluster_config
-    handed_on = {key: value for key, value in meta.annotations.items() if key != _NOT_HANDED_ON}
+    handed_on = {key: value for key, value in meta.annotations.items() if key != known.LAST_APPLIED}
     return {
         "labels": meta.labels | labels.origin(service.kind, meta.name),
         "annotations": handed_on

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
+from raycontroller.api import names
 from raycontroller.api.meta import Json
 from raycontroller.api.service import RayService
 from raycontroller.api.sources import RAY_SERVICE
@@ -23,7 +24,6 @@ from raycontroller.service.observed import (
     gateway_name,
     route_name,
     serve_port,
-    serve_service_name,
 )
 
 ALL_TRAFFIC = 100
@@ -72,7 +72,7 @@ def route(
     shares = ((active, ALL_TRAFFIC - split.percent), (pending, split.percent))
     backends = [
         {
-            "name": serve_service_name(cluster.name),
+            "name": names.serve_service(cluster.name),
             "namespace": namespace,
             "port": serve_port(cluster.resource),
             "weight": weight,
@@ -99,7 +99,7 @@ def weight_of(seen: Seen, cluster: Cluster) -> int | None:
     """What the live route gives the cluster. None if it does not name it."""
     rules = seen.route.part("spec").get("rules", ()) if seen.route else ()
     backends = (backend for rule in rules for backend in rule.get("backendRefs", ()))
-    name = serve_service_name(cluster.name)
+    name = names.serve_service(cluster.name)
     return next((b.get("weight", 1) for b in backends if b.get("name") == name), None)
 
 

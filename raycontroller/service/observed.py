@@ -16,7 +16,8 @@ from raycontroller.api.views import Pod
 from raycontroller.association import AssociationOptions
 from raycontroller.dashboard.endpoint import dashboard_of, endpoint_of
 from raycontroller.dashboard.serve import GetApplications, ProxyHealth, PutApplications, Report
-from raycontroller.kube.objects import Document, Object, View, decode_document, decoder
+from raycontroller.kube.decoding import decoder
+from raycontroller.kube.objects import Document, Object, View, decode_document
 from raycontroller.kube.resources import ENDPOINT_SLICE, Resource
 from raycontroller.kube.selectors import Selector
 from raycontroller.runtime.reconciler import Answer, Errand, Observed, Reader
@@ -185,11 +186,7 @@ def route_name(service: RayService) -> str:
 
 
 def head_service_name(service: RayService) -> str:
-    return f"{service.metadata.name}-head-svc"
-
-
-def serve_service_name(owner_name: str) -> str:
-    return f"{owner_name}-serve-svc"
+    return names.default_head_service(service.metadata.name)
 
 
 def serve_port(cluster: RayCluster) -> int:
@@ -234,7 +231,7 @@ def _cluster(document: Document, read: Reader) -> Cluster:
     proxy = endpoint_of(head, serve_port(resource)) if head else None
     serve_query = GetApplications(dashboard) if dashboard else None
     proxy_query = ProxyHealth(proxy) if proxy else None
-    serve_service = _own(read, SERVE_SERVICES, serve_service_name(meta.name), meta.uid)
+    serve_service = _own(read, SERVE_SERVICES, names.serve_service(meta.name), meta.uid)
     errand = read.errand(meta.name)
     if errand and cast(PutApplications, errand.call).endpoint != dashboard:
         errand = None

@@ -1,6 +1,6 @@
 """The Services in front of a service's clusters, and the label that puts a head behind one."""
 
-from raycontroller.api import labels
+from raycontroller.api import labels, names
 from raycontroller.api.meta import Json
 from raycontroller.api.pods import SERVE_PORT, ray_container
 from raycontroller.api.service import RayService
@@ -9,7 +9,7 @@ from raycontroller.kube.objects import Document
 from raycontroller.kube.resources import POD, SERVICE
 from raycontroller.runtime.children import converge, owner_reference
 from raycontroller.runtime.plan import Patch, Step
-from raycontroller.service.observed import Cluster, Seen, head_service_name, serve_service_name
+from raycontroller.service.observed import Cluster, Seen, head_service_name
 
 # The API server gives each Service its own, so they are not copied from one to another.
 _ALLOCATED = ("clusterIP", "clusterIPs", "ipFamilies", "healthCheckNodePort", "nodePort")
@@ -58,7 +58,7 @@ def serve(service: RayService, seen: Seen, cluster: Cluster) -> list[Step]:
     """The stable serve Service, leading to that cluster."""
     meta, custom = service.metadata, service.spec.serve_service or {}
     given = custom.get("metadata", {})
-    name = given.get("name") or serve_service_name(meta.name)
+    name = given.get("name") or names.serve_service(meta.name)
     metadata = {
         "name": name,
         "labels": given.get("labels", {}) | _serve_labels(service.kind, meta.name),
@@ -77,7 +77,7 @@ def serve(service: RayService, seen: Seen, cluster: Cluster) -> list[Step]:
 def backend(service: RayService, cluster: Cluster) -> list[Step]:
     """The cluster's own serve Service, for a route to lead to. It goes with the cluster."""
     metadata = {
-        "name": serve_service_name(cluster.name),
+        "name": names.serve_service(cluster.name),
         "labels": _serve_labels(service.kind, cluster.name),
         "ownerReferences": [owner_reference(RAY_CLUSTER, cluster.metadata)],
     }

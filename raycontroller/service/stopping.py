@@ -5,6 +5,7 @@ from datetime import datetime
 
 from raycontroller.api import duration
 from raycontroller.api.conditions import find, is_true
+from raycontroller.api.known import INITIALIZING_TIMEOUT
 from raycontroller.api.service import RayService
 from raycontroller.api.sources import RAY_SERVICE
 from raycontroller.kube.resources import SERVICE
@@ -26,7 +27,6 @@ from raycontroller.service.status import (
 from raycontroller.service.verdict import UP_TO_DATE
 
 FINALIZER = "ray.io/rayservice-finalizer"
-TIMEOUT = "ray.io/initializing-timeout"
 TIMED_OUT = "InitializingTimeout"
 
 
@@ -73,7 +73,7 @@ def seconds_to_start(service: RayService, seen: Seen, now: datetime) -> float | 
     serves = seen.endpoints or any(cluster.endpoints for cluster in seen.clusters.values())
     if ready and ready.reason == INITIALIZING and not serves:
         with suppress(KeyError, duration.DurationError):
-            allowed = duration.parse_or_seconds(service.metadata.annotations[TIMEOUT])
+            allowed = duration.parse_or_seconds(service.metadata.annotations[INITIALIZING_TIMEOUT])
             if allowed.total_seconds() > 0:
                 return max((ready.last_transition_time + allowed - now).total_seconds(), 0)
     return None
@@ -87,8 +87,9 @@ def time_out(service: RayService, seen: Seen, now: datetime) -> Plan:
     message, events = ready.message, []
     if ready.reason != TIMED_OUT:
         message = (
-            f"The service was not ready within its {TIMEOUT} of "
-            f"{service.metadata.annotations[TIMEOUT]}; suspend and resume it, or create it anew. "
+            f"The service was not ready within its {INITIALIZING_TIMEOUT} of "
+            f"{service.metadata.annotations[INITIALIZING_TIMEOUT]}; "
+            "suspend and resume it, or create it anew. "
             f"When time ran out: {ready.message}"
         )
         events.append(Event("RayServiceInitializingTimeout", message, warning=True))

@@ -5,8 +5,9 @@ import pytest
 
 from raycontroller.kube import client as client_module
 from raycontroller.kube.client import Client
+from raycontroller.kube.decoding import decoder
 from raycontroller.kube.errors import Forbidden, Unreachable
-from raycontroller.kube.objects import Key, Object, decoder
+from raycontroller.kube.objects import Key, Object
 from raycontroller.kube.resources import ROLE
 from raycontroller.kube.selectors import Selector
 from raycontroller.kube.transport import Response

@@ -6,6 +6,7 @@
 from datetime import timedelta
 
 from raycontroller.api import duration, limits
+from raycontroller.api.known import INITIALIZING_TIMEOUT
 from raycontroller.api.meta import ObjectMeta
 from raycontroller.api.service import RayService, RayServiceSpec, UpgradeType
 from raycontroller.api.validation import names, shapes
@@ -13,7 +14,6 @@ from raycontroller.api.validation.cluster import child_cluster_spec
 from raycontroller.api.validation.problem import Problem, Problems, at_least, one_of, quoted
 from raycontroller.api.validation.templates import Place
 
-_TIMEOUT = "ray.io/initializing-timeout"
 _CLUSTER = ("spec", "rayClusterConfig")
 
 
@@ -33,7 +33,7 @@ def validate_service(service: RayService) -> list[Problem]:
 
 
 def _timeout(meta: ObjectMeta) -> Problems:
-    if not (text := meta.annotations.get(_TIMEOUT)):
+    if not (text := meta.annotations.get(INITIALIZING_TIMEOUT)):
         return
     try:
         if duration.parse_or_seconds(text) > timedelta():
@@ -41,7 +41,7 @@ def _timeout(meta: ObjectMeta) -> Problems:
     except duration.DurationError:
         pass
     mend = "use a duration above zero, such as 90s or 1h30m"
-    yield Problem(("metadata", "annotations", _TIMEOUT), f"is {quoted(text)}", mend)
+    yield Problem(("metadata", "annotations", INITIALIZING_TIMEOUT), f"is {quoted(text)}", mend)
 
 
 def _service_names(spec: RayServiceSpec) -> Problems:

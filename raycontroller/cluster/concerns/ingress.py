@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from raycontroller.api import labels, names
+from raycontroller.api import known, labels, names
 from raycontroller.api.annotations import PREFIX
 from raycontroller.api.cluster import RayCluster
 from raycontroller.api.cluster_options import IngressOptions
@@ -21,8 +21,7 @@ INGRESSES = owned.source(INGRESS)
 ROUTES = owned.source(ROUTE)
 
 _CLASS = "kubernetes.io/ingress.class"
-_NOT_COPIED = ("kubectl.kubernetes.io/last-applied-configuration", PREFIX)
-"""The first is the whole manifest, with any password in it."""
+_NOT_COPIED = (known.LAST_APPLIED, PREFIX)
 _ROUTE_HOST_LENGTH = 51
 """OpenShift makes one DNS label of a Route's name and its namespace."""
 _UNDECIDED = Blocker(

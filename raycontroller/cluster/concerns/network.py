@@ -23,8 +23,6 @@ from raycontroller.runtime.reconciler import Reader
 
 POLICIES = owned.source(NETWORK_POLICY)
 
-_SUBMISSION_MODE = "ray.io/job-submission-mode"
-
 
 def _groups(cluster: RayCluster) -> Iterator[tuple[str, str, NetworkRules]]:
     """Each policy's name, with the group that it covers and the user's rules for that."""
@@ -45,7 +43,7 @@ def _pods(selector: dict[str, str]) -> list[Json]:
 def _submitter_rules(cluster: RayCluster) -> list[Json]:
     meta = cluster.metadata
     job = meta.controller
-    has_pod = meta.labels.get(_SUBMISSION_MODE) == SubmissionMode.K8S_JOB
+    has_pod = meta.labels.get(labels.SUBMISSION_MODE) == SubmissionMode.K8S_JOB
     if not (job and job.kind == "RayJob" and has_pod):
         return []
     port = {"protocol": "TCP", "port": dashboard_port(cluster.spec)}

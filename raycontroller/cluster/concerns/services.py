@@ -116,7 +116,7 @@ def _serve_service(cluster: RayCluster, ports: list[Json]) -> Json:
         "selector": {labels.CLUSTER: name},
         "ports": ports,
     }
-    return owned.manifest(SERVICE, cluster, f"{name}-serve-svc", own_labels) | {"spec": spec}
+    return owned.manifest(SERVICE, cluster, names.serve_service(name), own_labels) | {"spec": spec}
 
 
 def _is_multi_host(cluster: RayCluster) -> bool:
@@ -132,7 +132,7 @@ async def _observe(subject: Subject, read: Reader) -> Services:
         head=read.get(HEAD_SERVICES, name),
         former_heads=[s for s in read.owned(HEAD_SERVICES, meta.uid) if s.metadata.name != name],
         headless=read.get(HEADLESS_SERVICES, f"{meta.name}-headless") if wants_headless else None,
-        serve=read.get(SERVE_SERVICES, f"{meta.name}-serve-svc"),
+        serve=read.get(SERVE_SERVICES, names.serve_service(meta.name)),
     )
 
 

@@ -16,8 +16,9 @@ from raycontroller.api.views import Secret
 from raycontroller.cluster import marks
 from raycontroller.cluster.concern import Blocker, Concern, Part, Subject, Weight
 from raycontroller.cluster.concerns import owned
+from raycontroller.kube.decoding import decoder
 from raycontroller.kube.errors import Forbidden
-from raycontroller.kube.objects import Object, decoder
+from raycontroller.kube.objects import Object
 from raycontroller.kube.resources import SECRET
 from raycontroller.runtime.plan import Create
 from raycontroller.runtime.reconciler import Reader

@@ -1,0 +1,6 @@
+"""Annotations that KubeRay or kubectl named, and that more than one part of the operator uses."""
+
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+"""The whole manifest, with any password in it, and so never copied to another object."""
+NO_HEAD_RESTART = "ray.io/disable-provisioned-head-restart"
+INITIALIZING_TIMEOUT = "ray.io/initializing-timeout"
