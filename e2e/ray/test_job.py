@@ -117,11 +117,19 @@ def test_jobs_on_a_shared_cluster_get_rays_verdict_whatever_befalls_others(kube,
     assert "/nowhere" in reaches(kube, "missing", reason="SubmissionFailed")["message"]
 
     # The log is live, the submitter is replaceable, and the operator need not be there.
-    [first] = kube.pods("job-name=patient")
-    kube.wait(lambda: "first" in kube.logs(first).splitlines())
+    def following():
+        [pod] = kube.pods("job-name=patient")
+        return "first" in kube.logs(pod).splitlines() and pod
+
+    deleted = kube.wait(following)
     kube.delete("job", "patient")
-    kube.wait_gone("pod", first)
-    kube.wait(lambda: "first" in kube.logs(kube.pods("job-name=patient")[0]))
+    kube.wait_gone("pod", deleted)
+    evicted = kube.wait(following)
+    eviction = {"apiVersion": "policy/v1", "kind": "Eviction"}
+    eviction["metadata"] = {"name": evicted["metadata"]["name"]}
+    kube.api.send("POST", kube.path("pod", evicted, "eviction"), eviction)
+    kube.wait_gone("pod", evicted)
+    kube.wait(following)
     operator.kill()
     on_head(kube, head, "touch /tmp/release")
     lines = whole_log(kube, "patient").splitlines()
