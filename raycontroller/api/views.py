@@ -4,7 +4,7 @@ Every field here is held for every Pod, so each must earn its place.
 """
 
 from datetime import datetime
-from sys import intern
+from functools import lru_cache
 
 import msgspec
 
@@ -95,13 +95,21 @@ _OUR_ANNOTATIONS = ("ray.io/", "raycontroller/")
 _decode_pod = decoder(Pod)
 
 
+@lru_cache(maxsize=4096)
+def _shared(text: str) -> str:
+    """One copy of recent text. Not `sys.intern`, whose strings Python 3.12 never frees."""
+    return text
+
+
 def decode_pod(raw: Bytes) -> Pod:
     """Drops other people's annotations, which can be of any size, and shares repeated text."""
     pod = _decode_pod(raw)
     meta = pod.metadata
-    labels = {intern(key): intern(value) for key, value in meta.labels.items()}
+    labels = {_shared(key): _shared(value) for key, value in meta.labels.items()}
     ours = {
-        intern(k): intern(v) for k, v in meta.annotations.items() if k.startswith(_OUR_ANNOTATIONS)
+        _shared(k): _shared(v)
+        for k, v in meta.annotations.items()
+        if k.startswith(_OUR_ANNOTATIONS)
     }
     return Pod(msgspec.structs.replace(meta, labels=labels, annotations=ours), pod.spec, pod.status)
 
