@@ -79,6 +79,8 @@ class _Machine:
         job, seen, settings = self.job, self.seen, self.settings
         if interruption := self._suspension() or self._deadline() or self._pre_running_deadline():
             return interruption
+        if not job.status.ray_cluster_name:  # Somebody has erased it. Nothing has run yet.
+            return Move(status={"ray_cluster_name": attempt.names(job)[0]})
         if why := startup.dead_end(seen):
             return self._fail(*why)
         move = self._carry_on(startup.prepare(job, seen, self.now, settings))
