@@ -156,8 +156,8 @@ class Kubelet(StandIn):
         for variable in container.spec.get("env", ()):
             value = variable.get("value", "")
             if ref := dig(variable, "valueFrom.secretKeyRef"):
-                secret = self.server.get(SECRET, ref["name"]) or {"data": {}}
-                if ref["key"] in secret["data"]:
+                secret = self.server.get(SECRET, ref.get("name", "")) or {"data": {}}
+                if ref.get("key") in secret["data"]:
                     value = b64decode(secret["data"][ref["key"]]).decode()
                 elif ref.get("optional"):
                     continue

@@ -22,5 +22,5 @@ def test_edits_pod_failures_and_faults_in_any_order_end_as_the_spec_asks(name, c
 
 @settings(seeded, max_examples=80)
 @given(chance=chances)
-def test_whatever_the_crds_admit_is_explained_and_can_be_deleted(chance):
+def test_whatever_the_crds_admit_is_explained_harms_no_neighbour_and_can_be_deleted(chance):
     run_odd_object(chance)
