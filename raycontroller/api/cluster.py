@@ -4,6 +4,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
+from raycontroller.api import known
 from raycontroller.api.cluster_options import (
     AuthOptions,
     AutoscalerOptions,
@@ -198,5 +199,5 @@ class RayCluster(Resource):
     @property
     def fault_tolerant(self) -> bool:
         """Whether its control store outlives its head."""
-        annotated = self.metadata.annotations.get("ray.io/ft-enabled", "").lower() == "true"
+        annotated = self.metadata.annotations.get(known.FAULT_TOLERANT, "").lower() == "true"
         return annotated or self.spec.gcs_fault_tolerance_options is not None

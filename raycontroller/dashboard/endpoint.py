@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from raycontroller.api import names
+from raycontroller.api import auth, names
 from raycontroller.api.cluster import RayCluster, RayClusterSpec
+from raycontroller.api.pods import ray_container
 from raycontroller.api.views import Pod
 
 DASHBOARD_PORT = 8265
@@ -52,14 +53,14 @@ def dashboard_port(spec: RayClusterSpec) -> int:
     flag = head.ray_start_params.get("dashboard-port", "")
     if flag.isdecimal():
         return int(flag)
-    ports = head.template["spec"]["containers"][0].get("ports", ())
+    ports = ray_container(head.template).get("ports", ())
     return next((p["containerPort"] for p in ports if p.get("name") == "dashboard"), DASHBOARD_PORT)
 
 
 def token_of(cluster: RayCluster) -> SecretKey | str:
-    container = cluster.spec.head_group_spec.template["spec"]["containers"][0]
+    container = ray_container(cluster.spec.head_group_spec.template)
     for variable in reversed(container.get("env", ())):
-        if variable["name"] == "RAY_AUTH_TOKEN":
+        if variable["name"] == auth.TOKEN:
             if secret := variable.get("valueFrom", {}).get("secretKeyRef"):
                 return SecretKey(secret.get("name", ""), secret.get("key", ""))
             return str(variable.get("value", ""))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from raycontroller.api import known
 from raycontroller.api.cluster import RayClusterSpec
 from raycontroller.api.cluster_options import GcsFaultToleranceOptions
 from raycontroller.api.meta import Model, json_name
@@ -10,7 +11,6 @@ from raycontroller.api.validation.problem import Path, Problem, Problems
 from raycontroller.api.validation.templates import Group, reserved
 
 _OPTIONS = "gcsFaultToleranceOptions"
-_ENABLED = "ray.io/ft-enabled"
 _NAMESPACE = "ray.io/external-storage-namespace"
 _REDIS_FIELDS = ("redis_address", "redis_username", "redis_password", "external_storage_namespace")
 _CLAIM_FIELDS = ("size", "storage_class_name", "access_modes")
@@ -23,11 +23,11 @@ def check(
     yield from _moved(head, "redis-username", "REDIS_USERNAME", "redisUsername")
     if options is None:
         address = head.ray.at("env").named("RAY_REDIS_ADDRESS")
-        if address and annotations.get(_ENABLED, "").lower() != "true":
+        if address and annotations.get(known.FAULT_TOLERANT, "").lower() != "true":
             message = "RAY_REDIS_ADDRESS is set, but fault tolerance is off"
             yield Problem(address.path, message, f"move it to {_OPTIONS}.redisAddress")
         return
-    for key in (_ENABLED, _NAMESPACE):
+    for key in (known.FAULT_TOLERANT, _NAMESPACE):
         if annotations.get(key):
             path_to_key = ("metadata", "annotations", key)
             yield Problem(path_to_key, f"conflicts with {_OPTIONS}", "remove the annotation")
