@@ -40,7 +40,7 @@ log = structlog.get_logger()
 
 FIRST_CONTACT_SECONDS = 5.0
 """For each of two tries. A server that cannot list one API group in this time is not there."""
-GC_THRESHOLDS = (50_000, 20, 100)
+GC_THRESHOLDS = (50_000, 10, 10)
 """A pass makes thousands of short-lived containers and next to no cycles. At Python's default of
 700, collections would walk those and promote them, and then walk the caches to be rid of them."""
 

@@ -8,6 +8,7 @@ import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import structlog
 
@@ -41,6 +42,34 @@ class Outcome:
     def may_go_on(self) -> bool:
         failed = any(not failure.step.independent for failure in self.failures)
         return not (failed or self.stale or self.cut_short)
+
+
+@dataclass(slots=True)
+class _Lane:
+    """The steps of a stage that share a lane. Those with no name share no fate."""
+
+    name: str
+    waiting: deque[Step]
+    spare_runners: int
+    tasks: asyncio.TaskGroup
+    perform: Callable[[Step], Awaitable[bool]]
+    outcome: Outcome
+    stop: Callable[[], bool]
+
+    def widen(self) -> None:
+        if self.spare_runners and self.waiting:
+            self.spare_runners -= 1
+            self.tasks.create_task(self._run())
+
+    async def _run(self) -> None:
+        while self.waiting:
+            if await self.perform(self.waiting.popleft()):
+                if self.name and self.waiting and self.stop():
+                    self.outcome.cut_short = True
+                    self.waiting.clear()
+                self.widen()  # Two for each success: the pace doubles every round trip.
+            elif self.name:
+                self.waiting.clear()
 
 
 class Executor:
@@ -86,32 +115,15 @@ class Executor:
     async def _stage(
         self, steps: Sequence[Step], writer: Writer, outcome: Outcome, stop: Callable[[], bool]
     ) -> None:
-        lanes: dict[str, deque[Step]] = {}
+        by_lane: dict[str, deque[Step]] = {}
         for step in steps:
-            lanes.setdefault(step.lane, deque()).append(step)
-        widest = self._pool.slots_per_key
-        runners = dict.fromkeys(lanes, 0)
-
-        def widen(name: str) -> None:
-            if runners[name] < widest and lanes[name]:
-                runners[name] += 1
-                tasks.create_task(run(name))
-
-        async def run(name: str) -> None:
-            lane = lanes[name]
-            while lane:
-                if await self._step(lane.popleft(), writer, outcome):
-                    if name and lane and stop():
-                        outcome.cut_short = True
-                        lane.clear()
-                    widen(name)  # Two for each success: the pace doubles every round trip.
-                elif name:
-                    lane.clear()
-
+            by_lane.setdefault(step.lane, deque()).append(step)
+        perform = partial(self._step, writer=writer, outcome=outcome)
         async with asyncio.TaskGroup() as tasks:
-            for name, lane in lanes.items():
-                for _ in range(1 if name else min(len(lane), widest)):
-                    widen(name)
+            for name, waiting in by_lane.items():
+                lane = _Lane(name, waiting, self._pool.slots_per_key, tasks, perform, outcome, stop)
+                for _ in range(1 if name else min(len(waiting), lane.spare_runners)):
+                    lane.widen()
 
     async def _step(self, step: Step, writer: Writer, outcome: Outcome) -> bool:
         if isinstance(step, Call) and step.slow:

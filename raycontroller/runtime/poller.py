@@ -69,6 +69,7 @@ class Poller:
             self._following.setdefault(key, {})[query] = following
         for following in before.values():
             following.task.cancel()
+            del following.task  # Its traceback leads back here, and a cycle is freed only late.
 
     def close(self) -> None:
         for key in list(self._following):
