@@ -3,13 +3,18 @@
 Every field here is held for every Pod, so each must earn its place.
 """
 
+from collections.abc import Hashable
 from datetime import datetime
 from functools import lru_cache
+from typing import TypeVar, cast
 
 import msgspec
+from msgspec.structs import replace
 
 from raycontroller.kube.decoding import Bytes, decoder
 from raycontroller.kube.objects import Object, View
+
+T = TypeVar("T", bound=Hashable)
 
 
 class Condition(View, frozen=True):
@@ -95,23 +100,31 @@ _OUR_ANNOTATIONS = ("ray.io/", "raycontroller/")
 _decode_pod = decoder(Pod)
 
 
-@lru_cache(maxsize=4096)
-def _shared(text: str) -> str:
-    """One copy of recent text. Not `sys.intern`, whose strings Python 3.12 never frees."""
-    return text
+@lru_cache(maxsize=4096, typed=True)
+def _first_copy(value: Hashable) -> Hashable:
+    return value
+
+
+def _shared(value: T) -> T:
+    """One copy of each recent value. Not `sys.intern`, whose strings Python 3.12 never frees."""
+    return cast(T, _first_copy(value))
 
 
 def decode_pod(raw: Bytes) -> Pod:
-    """Drops other people's annotations, which can be of any size, and shares repeated text."""
+    """Drops other people's annotations, which can be of any size, and shares what Pods repeat."""
     pod = _decode_pod(raw)
-    meta = pod.metadata
-    labels = {_shared(key): _shared(value) for key, value in meta.labels.items()}
-    ours = {
-        _shared(k): _shared(v)
-        for k, v in meta.annotations.items()
-        if k.startswith(_OUR_ANNOTATIONS)
-    }
-    return Pod(msgspec.structs.replace(meta, labels=labels, annotations=ours), pod.spec, pod.status)
+    meta, status = pod.metadata, pod.status
+    ours = (each for each in meta.annotations.items() if each[0].startswith(_OUR_ANNOTATIONS))
+    slim = replace(
+        meta,
+        namespace=_shared(meta.namespace),
+        labels={_shared(key): _shared(value) for key, value in meta.labels.items()},
+        annotations={_shared(key): _shared(value) for key, value in ours},
+        owner_references=_shared(meta.owner_references),
+    )
+    conditions = tuple(map(_shared, status.conditions))
+    status = replace(status, phase=_shared(status.phase), conditions=conditions)
+    return Pod(slim, _shared(pod.spec), status)
 
 
 class Secret(Object, frozen=True):

@@ -23,8 +23,8 @@ from raycontroller.kube.transport import Pool, Request, Transport
 RETRIES = 10
 """As client-go: enough to outlast a burst of 429, and still an end."""
 LONGEST_RETRY_AFTER_SECONDS = 60.0
-PAGE_ITEMS = 500
-"""A page of Pods is a few megabytes, and takes milliseconds to decode."""
+PAGE_ITEMS = 250
+"""A page of Pods is a megabyte or two. Larger ones only raise the peak of memory."""
 LIST_SECONDS = 65.0
 """Just above the server's own limit for a request."""
 WATCH_GRACE_SECONDS = 5.0
