@@ -32,9 +32,8 @@ PATIENCE_SECONDS = 2.0
 """How long mere progress waits for more of it. Nobody acts on a count."""
 BOOT_PATIENCE_SECONDS = 6.0
 """Likewise while the first head boots, which takes about this long and ends in a write anyway."""
-HEAD_PATIENCE_SECONDS = 3.0
-"""Workers that wait for a head are ready about this soon after it, and one write then tells of
-both. Jobs and services do not wait for it: they look at the Pod."""
+HEAD_PATIENCE_SECONDS = 0.1
+"""A head's readiness is waited on, but its workers' is often in the very next watch event."""
 BLOCKERS_TOLD = 8
 """In one message. Fifty groups that share a fate need not all be named."""
 
