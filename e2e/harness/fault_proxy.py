@@ -3,7 +3,6 @@
 import asyncio
 import socket
 import ssl
-import threading
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from yarl import URL
 
 from e2e.harness.api import Api, Json
 from e2e.local.control_plane import write_yaml
+from e2e.local.relay import on_a_thread
 
 _FORWARDED_HEADERS = ("Accept", "Content-Type", "User-Agent", "X-Ray-Authorization")
 
@@ -113,18 +113,7 @@ class FaultProxy:
 
 @contextmanager
 def fault_proxy(api: Api, directory: Path) -> Iterator[FaultProxy]:
-    loop, stop = asyncio.new_event_loop(), asyncio.Event()
-
-    def main() -> None:
-        with asyncio.Runner(loop_factory=lambda: loop) as runner:
-            runner.run(proxy.serve(listener, stop))
-
     with socket.create_server(("127.0.0.1", 0)) as listener:
         proxy = FaultProxy(api, directory, listener.getsockname()[1])
-        thread = threading.Thread(target=main, daemon=True)
-        thread.start()
-        try:
+        with on_a_thread(lambda stop: proxy.serve(listener, stop)):
             yield proxy
-        finally:
-            loop.call_soon_threadsafe(stop.set)
-            thread.join()

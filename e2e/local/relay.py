@@ -3,7 +3,7 @@
 import asyncio
 import socket
 import threading
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from ipaddress import IPv4Address
 
@@ -24,21 +24,15 @@ def closing(handler: Handler) -> Handler:
 
 
 @contextmanager
-def serving(listener: socket.socket, handler: Handler) -> Iterator[asyncio.AbstractEventLoop]:
-    """Give each connection to `handler`. Leaving the block closes them all, and the listener."""
-    loop = asyncio.new_event_loop()
-    stop = asyncio.Event()
-
-    async def serve() -> None:
-        server = await asyncio.start_server(
-            closing(handler), sock=listener, backlog=socket.SOMAXCONN
-        )
-        await stop.wait()
-        server.close()
+def on_a_thread(
+    serve: Callable[[asyncio.Event], Coroutine[None, None, None]],
+) -> Iterator[asyncio.AbstractEventLoop]:
+    """Run `serve` on a loop of its own. Leaving the block sets its event, and waits for its end."""
+    loop, stop = asyncio.new_event_loop(), asyncio.Event()
 
     def main() -> None:
         with asyncio.Runner(loop_factory=lambda: loop) as runner:
-            runner.run(serve())
+            runner.run(serve(stop))
 
     thread = threading.Thread(target=main, daemon=True)
     thread.start()
@@ -47,6 +41,21 @@ def serving(listener: socket.socket, handler: Handler) -> Iterator[asyncio.Abstr
     finally:
         loop.call_soon_threadsafe(stop.set)
         thread.join()
+
+
+@contextmanager
+def serving(listener: socket.socket, handler: Handler) -> Iterator[asyncio.AbstractEventLoop]:
+    """Give each connection to `handler`. Leaving the block closes them all, and the listener."""
+
+    async def serve(stop: asyncio.Event) -> None:
+        server = await asyncio.start_server(
+            closing(handler), sock=listener, backlog=socket.SOMAXCONN
+        )
+        await stop.wait()
+        server.close()
+
+    with on_a_thread(serve) as loop:
+        yield loop
 
 
 def forward(port: int, delay_seconds: float = 0) -> Handler:
