@@ -243,7 +243,7 @@ class Controller(Generic[ModelT, ObservedT]):
         """False if the object has moved on, so that the status no longer describes it."""
         key = document.metadata.key
         before = document.part("status") or {}
-        due_in = self._status.due_in(key, plan.status, before, busy=self._shared.executor.busy)
+        due_in = self._status.due_in(key, plan.status, before)
         if plan.status is None or due_in is None:
             return True
         if due_in > 0:

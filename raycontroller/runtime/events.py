@@ -24,6 +24,9 @@ SENDERS = 4
 BURST, REFILL_SECONDS = 25, 300.0
 """As client-go: each object gets this many events of a type, then one in five minutes. That also
 bounds what is remembered of it."""
+NORMAL_BURST, NORMAL_REFILL_SECONDS = 300, 0.1
+"""For all objects together. A flood of good news would slow the work that it tells of, and crowd
+warnings out of the queue."""
 REPEAT_SECONDS = 60.0
 """A repeat raises the count of the earlier event, at most this often."""
 SERIES_SECONDS = 1800.0
@@ -55,20 +58,27 @@ class _Series:
 
 
 @dataclass(slots=True)
+class _Allowance:
+    burst: int
+    refill_seconds: float
+    spent_until: float = float("-inf")
+
+    def spend(self, clock: float) -> bool:
+        spent_until = max(self.spent_until, clock) + self.refill_seconds
+        if spent_until - clock > self.burst * self.refill_seconds:
+            return False
+        self.spent_until = spent_until
+        return True
+
+
+@dataclass(slots=True)
 class _History:
     """Of one object."""
 
     uid: str
     series: dict[Event, _Series] = field(default_factory=dict)
-    spent_until: dict[bool, float] = field(default_factory=dict)
-    """For warnings, and for the rest."""
-
-    def afford(self, event: Event, clock: float) -> bool:
-        spent_until = max(self.spent_until.get(event.warning, clock), clock) + REFILL_SECONDS
-        if spent_until - clock > BURST * REFILL_SECONDS:
-            return False
-        self.spent_until[event.warning] = spent_until
-        return True
+    normal: _Allowance = field(default_factory=lambda: _Allowance(BURST, REFILL_SECONDS))
+    warnings: _Allowance = field(default_factory=lambda: _Allowance(BURST, REFILL_SECONDS))
 
 
 class Recorder:
@@ -78,6 +88,7 @@ class Recorder:
         self._now = now
         self._queue: asyncio.Queue[tuple[Key, Json]] = asyncio.Queue(QUEUED)
         self._histories: dict[tuple[Resource, Key], _History] = {}
+        self._normal = _Allowance(NORMAL_BURST, NORMAL_REFILL_SECONDS)
         self._serial = count()
 
     def record(self, reporter: str, resource: Resource, about: Meta, event: Event) -> None:
@@ -92,11 +103,11 @@ class Recorder:
         history.series = {e: each for e, each in recent if clock - each.began < SERIES_SECONDS}
         if series := history.series.get(event):
             series.count += 1
-            if clock - series.sent_at >= REPEAT_SECONDS and history.afford(event, clock):
+            if clock - series.sent_at >= REPEAT_SECONDS and self._afford(history, event, clock):
                 series.sent_at = clock
                 patch = {"series": {"count": series.count, "lastObservedTime": when}}
                 self._enqueue(Key(about.namespace, series.name), patch)
-        elif history.afford(event, clock):
+        elif self._afford(history, event, clock):
             unique = int(now.timestamp() * 1e6) * 1000 + next(self._serial) % 1000
             name = f"{about.name[:200].rstrip('.-')}.{unique:x}"
             history.series[event] = _Series(name, began=clock, sent_at=clock)
@@ -130,6 +141,11 @@ class Recorder:
     async def flush(self) -> None:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._queue.join(), FLUSH_SECONDS)
+
+    def _afford(self, history: _History, event: Event, clock: float) -> bool:
+        if event.warning:
+            return history.warnings.spend(clock)
+        return history.normal.spend(clock) and self._normal.spend(clock)
 
     def _enqueue(self, key: Key, body: Json) -> None:
         with suppress(asyncio.QueueFull):

@@ -81,10 +81,6 @@ class Executor:
         self._dry_run = DryRun() if dry_run else None
         self._pool = FairPool()
 
-    @property
-    def busy(self) -> bool:
-        return self._pool.full
-
     async def apply(
         self, stages: Sequence[Sequence[Step]], writer: Writer, superseded: Callable[[], bool]
     ) -> Outcome:

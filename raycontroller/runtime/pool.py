@@ -20,10 +20,6 @@ class FairPool:
         self._held: Counter[Hashable] = Counter()
         self._waiting: OrderedDict[Hashable, deque[asyncio.Future[None]]] = OrderedDict()
 
-    @property
-    def full(self) -> bool:
-        return not self._free
-
     @asynccontextmanager
     async def slot(self, key: Hashable) -> AsyncIterator[None]:
         turn = asyncio.get_running_loop().create_future()

@@ -7,9 +7,11 @@ from typing import Any
 from raycontroller.kube.objects import Json, Key
 from raycontroller.runtime.plan import Status
 
-BUSY_PATIENCE = 10
-"""While every write slot is taken, what can wait waits this many times as long: the slots are
-better spent on the work than on reports of its progress."""
+CROWD = 5
+"""When more statuses than this are waiting, patience grows in proportion. So reports of progress
+take a few writes a second however many objects are in flux, and leave the server to the work."""
+LONGEST_WAIT_SECONDS = 30.0
+"""However large the crowd."""
 
 _Path = tuple[str, ...]
 
@@ -23,12 +25,13 @@ class StatusGate:
         # They are always sent, but count as no difference, or we would write for ever.
         self._pruned: set[_Path] = set()
 
-    def due_in(self, key: Key, wanted: Status | None, stored: Json, *, busy: bool) -> float | None:
+    def due_in(self, key: Key, wanted: Status | None, stored: Json) -> float | None:
         """Seconds until the status should be written; None if there is nothing to write."""
         if wanted is None or not self._differs(wanted, stored):
             self.forget(key)
             return None
-        patience = wanted.patience_seconds * (BUSY_PATIENCE if busy else 1)
+        stretch = max(len(self._due) / CROWD, 1)
+        patience = min(wanted.patience_seconds * stretch, LONGEST_WAIT_SECONDS)
         now = asyncio.get_running_loop().time()
         due = now + patience
         self._due[key] = min(self._due.get(key, due), due)

@@ -4,8 +4,10 @@ import pytest
 
 from raycontroller.kube.resources import POD
 from raycontroller.runtime.children import finalizer
+from raycontroller.runtime.events import NORMAL_BURST
 from raycontroller.runtime.plan import Create, Event, Status
 from raycontroller.runtime.pool import SLOTS_PER_KEY
+from raycontroller.runtime.status import LONGEST_WAIT_SECONDS
 from unit.runtime.toy import FLOCK, PODS, pod_of
 from unit.sim import clock
 from unit.sim.documents import ApiError
@@ -137,17 +139,32 @@ async def test_progress_waits_to_share_a_write_but_not_for_ever(farm):
     assert len(farm.sent("PATCH", "/status")) == 1
 
 
-async def test_progress_gives_way_while_every_write_slot_is_taken(farm):
-    farm.link.latency_seconds = 0.1
-    farm.flocks.amend = lambda flock, seen: {"status": Status({"pods": len(seen.pods)}, 1)}
+async def test_progress_of_a_crowd_trickles_but_news_does_not_wait(farm):
+    def amend(flock, seen):
+        patience = 0 if flock.metadata.name == "news" else 2
+        return {"status": Status({"pods": len(seen.pods)}, patience)}
+
+    farm.flocks.amend = amend
     async with farm.running():
-        for name in "abc":
-            farm.add(name, 600)
-        await asyncio.sleep(2)
-        farm.add("small", 0)
-        await asyncio.sleep(5)
-        assert farm.status("small") == {}
-        await clock.until(lambda: farm.status("small"), within=6)
+        for name in (*map(str, range(200)), "news"):
+            farm.add(name, 0)
+        await clock.until(lambda: farm.status("news"), within=1)
+        await asyncio.sleep(10)
+        assert len(farm.sent("PATCH", "/status")) < 50
+        await asyncio.sleep(LONGEST_WAIT_SECONDS - 9)
+        assert len(farm.sent("PATCH", "/status")) == 201
+
+
+async def test_a_flood_of_normal_events_is_thinned_and_costs_no_warning(farm):
+    told = [Event("Fine", ""), Event("Amiss", "", warning=True)]
+    farm.flocks.amend = lambda flock, seen: {"events": told}
+    async with farm.running():
+        for number in range(NORMAL_BURST + 50):
+            farm.add(str(number), 0)
+        await asyncio.sleep(10)
+    reasons = [event["reason"] for event in farm.events()]
+    assert reasons.count("Amiss") == NORMAL_BURST + 50
+    assert NORMAL_BURST - 1 <= reasons.count("Fine") < NORMAL_BURST + 10
 
 
 async def test_fields_that_the_crd_prunes_cause_no_write_loop(farm):
