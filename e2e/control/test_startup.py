@@ -12,6 +12,8 @@ from e2e.local.control_plane import control_plane
 from e2e.local.processes import free_port
 from manifests.permissions import role
 
+WRITE = ("create", "patch", "delete", "deletecollection")
+
 
 @pytest.fixture
 def complaint(new_operator):
@@ -45,22 +47,38 @@ def test_a_rejected_token_is_reported_and_not_quoted(complaint, kube, tmp_path):
     assert "expired-token" not in line
 
 
-def test_missing_permissions_are_named(complaint, kube, tmp_path):
+def allowed_to(kube, tmp_path, *verbs):
+    """The flag for an account that may do just that, to anything in the test's namespace."""
+    kube.create(role("Role", "some", [{"apiGroups": ["*"], "resources": ["*"], "verbs": verbs}]))
+    account = f"--serviceaccount={kube.namespace}:default"
+    kube.kubectl("create", "rolebinding", "some", "--role=some", account)
+    kube.wait(lambda: may(kube, "default", verbs[0], "pods", where=kube.namespace))
     file = kubeconfig_with(kube, tmp_path / "config", token=token_of(kube, "default"))
-    line = complaint(f"--kubeconfig={file}")
+    return f"--kubeconfig={file}"
+
+
+def test_a_missing_right_to_read_is_named(complaint, kube, tmp_path):
+    line = complaint(allowed_to(kube, tmp_path, *WRITE))
     assert "not allowed to list and watch ray" in line
     assert f"in namespace {kube.namespace}" in line
 
 
 def test_a_right_to_list_but_not_to_watch_is_named(complaint, kube, tmp_path):
-    kube.create(
-        role("Role", "lister", [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["list"]}])
-    )
-    account = f"--serviceaccount={kube.namespace}:default"
-    kube.kubectl("create", "rolebinding", "lister", "--role=lister", account)
-    kube.wait(lambda: may(kube, "default", "list", "pods", where=kube.namespace))
-    file = kubeconfig_with(kube, tmp_path / "config", token=token_of(kube, "default"))
-    assert "cannot watch resource" in complaint(f"--kubeconfig={file}")
+    assert "cannot watch resource" in complaint(allowed_to(kube, tmp_path, "list", *WRITE))
+
+
+def test_missing_rights_to_write_are_named_but_a_dry_run_needs_none(
+    complaint, new_operator, kube, tmp_path
+):
+    account = allowed_to(kube, tmp_path, "get", "list", "watch", "create", "patch")
+    assert (
+        "not allowed to delete pods, deletecollection pods, delete jobs.batch, "
+        f"delete rayclusters.ray.io in namespace {kube.namespace}; grant that"
+    ) in complaint(account)
+
+    operator = new_operator()
+    operator.start(account, "--dry-run")
+    assert operator.stop() == 0
 
 
 def test_missing_crds_come_with_the_command_that_installs_them(complaint):

@@ -18,18 +18,16 @@ import structlog
 import uvloop
 
 from raycontroller import __version__
-from raycontroller.api.meta import API_VERSION
-from raycontroller.cli import endpoints, lease, logs, webhooks, wiring
+from raycontroller.cli import endpoints, lease, logs, preflight, webhooks, wiring
 from raycontroller.cli.config import Config
 from raycontroller.cli.scrape import Scraper
 from raycontroller.dashboard.client import Dashboards
 from raycontroller.dashboard.routes import DirectRoute, ProxyRoute, Route
 from raycontroller.kube.client import Client
 from raycontroller.kube.credentials import Credentials
-from raycontroller.kube.errors import Forbidden, KubeError, NotFound, Unauthorized
+from raycontroller.kube.errors import KubeError
 from raycontroller.kube.http import HttpTransport
 from raycontroller.kube.throttle import Throttle
-from raycontroller.kube.transport import Request, Transport
 from raycontroller.runtime.caches import CannotSync
 from raycontroller.runtime.controller import WORKERS
 from raycontroller.runtime.election import CannotLead, Election
@@ -38,8 +36,6 @@ from raycontroller.runtime.metrics import MeteredTransport
 
 log = structlog.get_logger()
 
-FIRST_CONTACT_SECONDS = 5.0
-"""For each of two tries. A server that cannot list one API group in this time is not there."""
 GC_THRESHOLDS = (50_000, 10, 10)
 """A pass makes thousands of short-lived containers and next to no cycles. At Python's default of
 700, collections would walk those and promote them, and then walk the caches to be rid of them."""
@@ -85,7 +81,9 @@ async def _operate(config: Config, started: asyncio.Event, stop: asyncio.Event) 
         http = HttpTransport(credentials, f"raycontroller/{__version__}")
         host = urlsplit(access.server).netloc
         transport = MeteredTransport(await stack.enter_async_context(http), host)
-        await _require_ray_api(transport)
+        await preflight.check(
+            Client(transport), options.watch_namespace, writing=not options.dry_run
+        )
         route: Route = ProxyRoute(transport)
         if access.in_cluster and not options.use_kubernetes_proxy:
             route = await stack.enter_async_context(DirectRoute())
@@ -128,21 +126,6 @@ async def _operate(config: Config, started: asyncio.Event, stop: asyncio.Event) 
         gc.set_threshold(*GC_THRESHOLDS)
         started.set()
         await manager.run(stop)
-
-
-async def _require_ray_api(transport: Transport) -> None:
-    """Informers would retry for minutes before they reported any of this."""
-    try:
-        request = Request("GET", f"/apis/{API_VERSION}", seconds=FIRST_CONTACT_SECONDS)
-        await Client(transport).call(request)
-    except NotFound:
-        raise CannotSync(
-            "the Ray CRDs are not installed; run `raycontroller crds | kubectl apply -f -`"
-        ) from None
-    except (Unauthorized, Forbidden) as error:
-        raise CannotSync(f"the API server rejected our credentials ({error}); renew them") from None
-    except KubeError as error:
-        raise CannotSync(f"{error}; is the cluster up, and is the kubeconfig right?") from None
 
 
 def _leaves(error: BaseException) -> Iterator[BaseException]:
