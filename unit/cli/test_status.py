@@ -1,10 +1,14 @@
+import asyncio
+import io
 import json
 from datetime import UTC, datetime
 
 import pytest
+from rich.console import Console
 
-from raycontroller.cli.status import standing, text
-from raycontroller.cli.status.report import Blocker, Node, Report
+from raycontroller.cli.status import printer, standing, text
+from raycontroller.cli.status.question import Question
+from raycontroller.cli.status.report import Blocker, Dashboard, Node, Report
 from raycontroller.kube.objects import decode_document
 
 NOW = datetime(2027, 1, 1, tzinfo=UTC)
@@ -65,3 +69,35 @@ def test_a_notice_is_shown_once_for_a_cluster_and_under_its_owner():
     alone, owned = ([line.plain for line in text.detail(node, NOW)] for node in (cluster, job))
     assert alone == ["Notice: No Ingress", "", "RayCluster c  Ready"]
     assert owned == ["RayJob j  Running", "└─ RayCluster c  Ready  No Ingress"]
+
+
+async def watched(monkeypatch, *nodes, height=24):
+    """What a terminal of 40 columns is sent for each screen, while those are seen in turn."""
+    monkeypatch.setattr(printer, "REFRESH_SECONDS", 0)
+    sent, waiting = io.StringIO(), list(nodes)
+
+    def look():
+        if not waiting:
+            raise asyncio.CancelledError
+        return Report([waiting.pop(0)], [])
+
+    terminal = Console(file=sent, force_terminal=True, width=40, height=height, _environ={})
+    with pytest.raises(asyncio.CancelledError):
+        await printer.Printer(Question.parse("cluster/c", "n"), terminal, as_json=False).follow(
+            look
+        )
+    return sent.getvalue().partition("\x1b[?1049l")[0].split("\x1b[2J")[1:]
+
+
+async def test_watching_keeps_a_long_command_whole_and_draws_only_changes(monkeypatch):
+    command = "kubectl -n research port-forward service/a-rather-long-name-head-svc 8265"
+    ready = Node("RayCluster", "c", "Ready", "good", dashboard=Dashboard(command, "url", None))
+    _, second = await watched(monkeypatch, REPORT.items[0], ready, ready)
+    assert command in second
+
+
+async def test_watching_in_a_short_window_keeps_the_blocker_in_sight(monkeypatch):
+    [screen] = await watched(monkeypatch, REPORT.items[0], height=3)
+    blocker, more = screen.split("\n")
+    assert CAUSE in blocker
+    assert "…" in more

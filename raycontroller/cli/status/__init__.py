@@ -1,4 +1,4 @@
-"""`raycontroller status`. `report` collects one report, and `text` or JSON prints it."""
+"""`raycontroller status`. `report` collects one report, and `printer` prints it."""
 
 import click
 
@@ -39,5 +39,5 @@ def command(
         if "/" in what:
             raise click.UsageError("Name one object, as KIND/NAME or KIND NAME.")
         what = f"{what}/{name}"
-    question = Question.parse(what, "" if all_namespaces else namespace)
+    question = Question.parse(what, "" if all_namespaces else namespace or None)
     session.run(question, kubeconfig, context, watch=watch, as_json=output == "json")
