@@ -6,11 +6,7 @@ about, and is described only as deep as it has defaults or rules for server-side
 KubeRay's, so that the same manifest is stored the same under either set of CRDs.
 """
 
-from typing import Any
-
-import yaml
-
-from raycontroller.api import quantity
+from raycontroller.api import quantity, yaml_writer
 from raycontroller.api.kinds import KINDS, KINDS_WITH_OLD_VERSION, OLD_VERSION
 from raycontroller.api.kubernetes_types import KEYWORDS, TYPE_NAME, OpenApi
 from raycontroller.api.meta import API_VERSION, GROUP, VERSION, Json
@@ -134,18 +130,6 @@ def definition(kind: str) -> Json:
     }
 
 
-class _Dumper(yaml.CSafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-
 def as_yaml(kind: str) -> str:
     """One document, with its leading `---`."""
-    return yaml.dump(
-        definition(kind),
-        Dumper=_Dumper,
-        sort_keys=False,
-        explicit_start=True,
-        default_flow_style=None,
-        width=120,
-    )
+    return yaml_writer.document(definition(kind), default_flow_style=None, width=120)

@@ -98,6 +98,11 @@ def documents(
         raise YamlError("it holds a character that YAML does not allow") from error
 
 
+def reads_as_text(text: str) -> bool:
+    """Whether it is neither a number, a boolean nor null when it stands without quotes."""
+    return isinstance(_bare(text), str) and not _NOT_FINITE.fullmatch(text)
+
+
 def _line(event: Any) -> int:
     return int(event.start_mark.line) + 1
 
@@ -109,12 +114,16 @@ def _scalar(event: Any) -> Any:
             return text
     elif event.tag.removeprefix(_TAG) not in ("null", "bool", "int", "float"):
         return text
+    if _NOT_FINITE.fullmatch(text):
+        raise YamlError(f"JSON has no {text}; put it in quotes", _line(event))
+    return _bare(text)
+
+
+def _bare(text: str) -> Any:
     if text in _WORDS:
         return _WORDS[text]
     if text[0] not in "+-.0123456789" or len(text) > _MAX_NUMBER_LENGTH:
         return text
-    if _NOT_FINITE.fullmatch(text):
-        raise YamlError(f"JSON has no {text}; put it in quotes", _line(event))
     digits = text.replace("_", "")
     if match := _INTEGER.fullmatch(digits):
         integer = int(digits, 8 if match[2] else 0)

@@ -26,9 +26,7 @@ def command(paths: tuple[str, ...], output: str) -> None:
     Each FILE is YAML or JSON, a folder to search for those, or - for standard input. Objects of
     other kinds are skipped. Exits with 1 if there is an error, and with 0 on warnings alone.
     """
-    if not paths and sys.stdin.isatty():
-        raise click.UsageError("Name a file or a folder, or pipe manifests in.")
-    report = manifests.read(paths or [manifests.STDIN])
+    report = manifests.read(paths)
     if output == "json":
         _print_json(report)
     else:

@@ -4,38 +4,26 @@ Input is taken as kubectl takes it: YAML or JSON, many documents, lists, and oth
 Nothing here raises on bad input: what cannot be read becomes a finding, and the rest is still read.
 """
 
-import json
 import os
-import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
+
+import click
 
 from raycontroller.api import yaml
 from raycontroller.api.kinds import RayObject
 from raycontroller.api.meta import Json
 from raycontroller.api.validation.manifest import is_ray_object, judge
 from raycontroller.api.validation.problem import Path, Problem, quoted
+from raycontroller.cli import documents
 
 STDIN = "-"
 # Bytes in one file: room for `kubectl get -A -o yaml` of some thousand objects.
 MAX_FILE_SIZE = 64 * 1024 * 1024
 
 _SUFFIXES = (".yaml", ".yml", ".json")
-_SEPARATOR = re.compile(r"^(?=---(?:\s|$))", re.MULTILINE)
-_PREAMBLE_LINE = re.compile(r"\s*(#.*)?|%.*")
-_SPACE = re.compile(r"\s*")
-_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
-_NOT_ASCII = re.compile(r"[^ -~]")
-_SLIPS = {
-    r"\{\{[- ]": "this looks like a chart's template: check the output of `helm template`",
-    r"^ *\t": "indent with spaces, not tabs",
-    "\N{NO-BREAK SPACE}": "replace the no-break spaces with plain ones",
-    r"^```": "remove the Markdown fence",
-    r"^ *//": "a comment starts with #, and JSON has none",
-    r"^[ -]*\w+: [^\s'\"{\[].*: ": "put a value that holds ': ' in quotes",
-}
 
 Severity = Literal["error", "warning"]
 
@@ -77,10 +65,13 @@ class Report:
         self.findings.append(Finding("error", file, line, None, None, message, mend))
 
 
-def read(paths: Iterable[str]) -> Report:
-    """Each path is a file, a folder to search, or `-`."""
+def read(paths: Sequence[str]) -> Report:
+    """Each path is a file, a folder to search, or `-`. With none, what is piped in is read."""
+    if not paths and sys.stdin.isatty():
+        raise click.UsageError("Name a file or a folder, or pipe manifests in.")
     report = Report()
-    for path in dict.fromkeys(file for given in paths for file in _files(given, report)):
+    files = [file for given in paths or [STDIN] for file in _files(given, report)]
+    for path in dict.fromkeys(files):
         name = "<stdin>" if path == STDIN else path
         report.files += 1
         try:
@@ -125,9 +116,8 @@ def _content(path: str) -> bytes:
 
 
 def _read_text(text: str, file: str, report: Report) -> None:
-    """Reads each document by itself, so that a syntax error in one does not hide the next."""
     lines_before = 0
-    for piece in _json_documents(text) or _yaml_documents(text):
+    for piece in documents.split(text):
         # Without aliases a document has fewer values than characters.
         max_values = max(yaml.MAX_VALUES, len(piece))
         try:
@@ -136,42 +126,9 @@ def _read_text(text: str, file: str, report: Report) -> None:
                     _judge(manifest, _Origin(file, lines_before, document, path), report)
         except yaml.YamlError as error:
             line = error.line or 1
-            report.unreadable(file, lines_before + line, error.problem, _syntax_mend(piece, line))
+            mend = documents.syntax_mend(piece, line)
+            report.unreadable(file, lines_before + line, error.problem, mend)
         lines_before += piece.count("\n")
-
-
-def _syntax_mend(text: str, line: int) -> str:
-    """The parser often notices a slip a line or two late, and never names the usual causes."""
-    near = "\n".join(text.split("\n", line)[max(line - 3, 0) : line])
-    causes = (mend for pattern, mend in _SLIPS.items() if re.search(pattern, near, re.MULTILINE))
-    return next(causes, "look at the indentation and the quotes, here and just above")
-
-
-def _yaml_documents(text: str) -> list[str]:
-    # Files that were joined keep their byte order marks.
-    pieces = _SEPARATOR.split(text.replace("\n\ufeff", "\n"))
-    if all(map(_PREAMBLE_LINE.fullmatch, pieces[0].splitlines())):
-        pieces[:2] = ["".join(pieces[:2])]  # A `%YAML` line belongs to the document after it.
-    return pieces
-
-
-def _json_documents(text: str) -> list[str]:
-    """The values of a JSON stream, such as `jq` prints, each made fit for the YAML reader."""
-    pieces, start = [], 0
-    try:
-        while (space := _SPACE.match(text, start)) and space.end() < len(text):
-            end = json.JSONDecoder().raw_decode(text, space.end())[1]
-            pieces.append(text[start:end])
-            start = end
-    except (ValueError, RecursionError):
-        return []
-    return [_JSON_STRING.sub(_yaml_string, piece).replace("\t", " ") for piece in pieces]
-
-
-def _yaml_string(string: re.Match[str]) -> str:
-    """YAML takes no raw control character, and no character that is escaped as two halves."""
-    text = json.dumps(json.loads(string[0]), ensure_ascii=False)
-    return _NOT_ASCII.sub(lambda character: f"\\U{ord(character[0]):08x}", text)
 
 
 def _ray_objects(value: Any, path: Path) -> Iterator[tuple[Path, Json]]:

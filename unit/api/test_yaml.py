@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from raycontroller.api import yaml
+from raycontroller.api import yaml, yaml_writer
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 
@@ -111,6 +111,12 @@ values = st.recursive(
 @given(values)
 def test_json_is_read_as_itself(value):
     assert yaml.load(json.dumps(value)) == value
+
+
+@seeded
+@given(values | st.just([*SCALARS, ".inf", "1e-4", "y", {"<<": "<<", "n": " a\nb"}]))
+def test_what_is_written_is_read_back_the_same(value):
+    assert yaml.load(yaml_writer.document(value, allow_unicode=True)) == value
 
 
 TOKENS = [*"[]{}:,-?|>'\"#\n\t\ud800", "  ", ": ", "- ", "&a ", "*a ", "<<", "! ", "!!int ", "---"]
