@@ -70,16 +70,13 @@ def choice(
     return option(name, " or ".join(choices), parse, default=default, kinds=kinds, doc=doc)
 
 
-def count(
-    name: str, *, minimum: int = 0, default: T, kinds: tuple[str, ...], doc: str
-) -> Option[int | T]:
-    def parse(value: str) -> int | T:
-        if not minimum <= (number := int(value)) < 2**31:
+def count(name: str, *, default: int, kinds: tuple[str, ...], doc: str) -> Option[int]:
+    def parse(value: str) -> int:
+        if not 0 <= (number := int(value)) < 2**31:
             raise ValueError(value)
         return number
 
-    expects = f"a whole number from {minimum}"
-    return option(name, expects, parse, default=default, kinds=kinds, doc=doc)
+    return option(name, "a whole number from 0", parse, default=default, kinds=kinds, doc=doc)
 
 
 def duration(name: str, *, default: T, kinds: tuple[str, ...], doc: str) -> Option[timedelta | T]:
@@ -90,10 +87,6 @@ def duration(name: str, *, default: T, kinds: tuple[str, ...], doc: str) -> Opti
 
     expects = "a duration such as 90s or 1h30m"
     return option(name, expects, parse, default=default, kinds=kinds, doc=doc)
-
-
-def text(name: str, *, default: str = "", kinds: tuple[str, ...], doc: str) -> Option[str]:
-    return option(name, "any text", str, default=default, kinds=kinds, doc=doc)
 
 
 # RayCluster
@@ -116,7 +109,6 @@ DRAIN_TIMEOUT = duration(
 )
 
 # RayJob
-
 START_WHEN = choice(
     "start-when",
     ("all-ready", "min-replicas"),
@@ -134,7 +126,6 @@ RETRY_ON = choice(
 )
 
 # RayService
-
 RESTORE_LAST_GOOD_CONFIG = flag(
     "restore-last-good-config",
     kinds=("RayService",),

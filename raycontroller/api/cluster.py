@@ -199,5 +199,5 @@ class RayCluster(Resource):
     @property
     def fault_tolerant(self) -> bool:
         """Whether its control store outlives its head."""
-        annotated = self.metadata.annotations.get(known.FAULT_TOLERANT, "").lower() == "true"
+        annotated = known.asks_for_fault_tolerance(self.metadata.annotations)
         return annotated or self.spec.gcs_fault_tolerance_options is not None

@@ -1,7 +1,13 @@
 """Annotations that KubeRay or kubectl named, and that more than one part of the operator uses."""
 
+from collections.abc import Mapping
+
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 """The whole manifest, with any password in it, and so never copied to another object."""
 NO_HEAD_RESTART = "ray.io/disable-provisioned-head-restart"
 INITIALIZING_TIMEOUT = "ray.io/initializing-timeout"
 FAULT_TOLERANT = "ray.io/ft-enabled"
+
+
+def asks_for_fault_tolerance(annotations: Mapping[str, str]) -> bool:
+    return annotations.get(FAULT_TOLERANT, "").lower() == "true"

@@ -10,6 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from raycontroller.api.meta import keyed_by
+
 OpenApi = dict[str, Any]
 
 TABLE = Path(__file__).with_suffix(".json")
@@ -18,7 +20,7 @@ TYPE_NAME = "x-type-name"
 
 
 def _keys(*keys: str) -> OpenApi:
-    return {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": list(keys)}
+    return keyed_by(*keys).keywords
 
 
 def _defaults(**values: Any) -> dict[str, OpenApi]:

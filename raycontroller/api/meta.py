@@ -80,9 +80,9 @@ def cel(*rules: tuple[str, str]) -> Schema:
     return Schema(**{"x-kubernetes-validations": checks})
 
 
-def keyed_by(key: str) -> Schema:
-    """Makes server-side apply merge a list by that key, instead of replacing it whole."""
-    return Schema(**{"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": [key]})
+def keyed_by(*keys: str) -> Schema:
+    """Makes server-side apply merge a list by those keys, instead of replacing it whole."""
+    return Schema(**{"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": list(keys)})
 
 
 # For a status: empty and absent are one value there, so that neither causes a write.

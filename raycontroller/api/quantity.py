@@ -66,8 +66,3 @@ def format(amount: Decimal | int, *, binary: bool = False) -> str:
         return f"{whole >> _BINARY.get(suffix, 0)}{suffix}"
     suffix = next(name for name, power in _DECIMAL.items() if nanos % 10 ** (power + 9) == 0)
     return f"{nanos // 10 ** (_DECIMAL[suffix] + 9)}{suffix}"
-
-
-def canonical(value: str | int | float) -> str:
-    """`0.5` is `500m`, and `1024Mi` is `1Gi`."""
-    return format(parse(value), binary=is_binary(value))

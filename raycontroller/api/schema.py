@@ -12,8 +12,6 @@ from itertools import pairwise
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from pydantic.fields import FieldInfo
-
 from raycontroller.api import kubernetes_types
 from raycontroller.api.kubernetes_types import OpenApi
 from raycontroller.api.meta import Kubernetes, Model, ObjectMeta, Schema, json_name
@@ -34,7 +32,7 @@ def schema_of(model: type[Model], *, described: bool = False) -> OpenApi:
     descriptions = _descriptions(model) if described else {}
     properties: dict[str, OpenApi] = {}
     for name, field in model.model_fields.items():
-        schema = _field(field, described)
+        schema = _annotated(field.annotation, field.metadata, described)
         if name in descriptions:
             schema = schema | {"description": descriptions[name]}
         if name in model.crd_defaults and name not in ("api_version", "kind"):
@@ -42,10 +40,6 @@ def schema_of(model: type[Model], *, described: bool = False) -> OpenApi:
         properties[json_name(name)] = schema
     required = [json_name(name) for name, f in model.model_fields.items() if f.is_required()]
     return {"type": "object", "properties": properties, "required": required}
-
-
-def _field(field: FieldInfo, described: bool) -> OpenApi:
-    return _annotated(field.annotation, field.metadata, described)
 
 
 def _annotated(annotation: Any, marks: list[Any], described: bool) -> OpenApi:

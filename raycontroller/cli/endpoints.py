@@ -3,6 +3,7 @@
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from ssl import SSLContext
 
 import click
 from aiohttp import web
@@ -41,14 +42,32 @@ async def serving(
             servers.setdefault(address, (flag, web.Application()))[1].add_routes(routes)
     async with AsyncExitStack() as stack:
         for address, (flag, application) in servers.items():
-            runner = web.AppRunner(application, access_log=None, shutdown_timeout=_SHUTDOWN_SECONDS)
-            await runner.setup()
-            stack.push_async_callback(runner.cleanup)
-            await listen(web.TCPSite(runner, address.host or None, address.port), address, flag)
+            await stack.enter_async_context(
+                listening(application, address, flag, _SHUTDOWN_SECONDS)
+            )
         yield
 
 
-async def listen(site: web.TCPSite, address: Address, flag: str) -> None:
+@asynccontextmanager
+async def listening(
+    application: web.Application,
+    address: Address,
+    flag: str,
+    shutdown_seconds: float,
+    tls: SSLContext | None = None,
+) -> AsyncIterator[None]:
+    """`flag` is the one that moves the address, should it be taken."""
+    runner = web.AppRunner(application, access_log=None, shutdown_timeout=shutdown_seconds)
+    await runner.setup()
+    try:
+        site = web.TCPSite(runner, address.host or None, address.port, ssl_context=tls)
+        await _start(site, address, flag)
+        yield
+    finally:
+        await runner.cleanup()
+
+
+async def _start(site: web.TCPSite, address: Address, flag: str) -> None:
     try:
         await site.start()
     except OSError as error:

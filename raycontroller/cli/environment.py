@@ -7,7 +7,8 @@ KubeRay runs this too. Unlike there, it is reported.
 from collections.abc import Callable, Mapping
 from datetime import tzinfo
 from typing import Any
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from raycontroller.api import schedule
 
 
 def _boolean(text: str) -> bool:
@@ -24,8 +25,8 @@ def _seconds(text: str) -> int:
 
 def _zone(text: str) -> tzinfo:
     try:
-        return ZoneInfo(text.removeprefix(":"))
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+        return schedule.zone(text.removeprefix(":"))
+    except schedule.TimeZoneError:
         raise ValueError("a time zone such as Europe/Paris") from None
 
 

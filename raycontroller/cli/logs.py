@@ -1,7 +1,5 @@
 """Where log lines go and how they look. No traceback shows local variables: they hold tokens."""
 
-from __future__ import annotations
-
 import logging
 import logging.handlers
 import sys

@@ -59,8 +59,7 @@ class Scraper:
             return await asyncio.to_thread(_render, own, snapshot)
 
     def _all(self, source: Source[ObjectT]) -> list[ObjectT]:
-        informers = (each for each in self._manager.caches if each.source is source)
-        return [item for informer in informers for item in informer.store]
+        return [item for informer in self._manager.caches.of(source) for item in informer.store]
 
 
 def _render(own: list[Metric], snapshot: series.Snapshot) -> bytes:

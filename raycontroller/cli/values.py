@@ -1,11 +1,13 @@
 """The types of options that are more than a number or a word, and how each is read from text."""
 
 import re
-from collections.abc import Iterable
-from difflib import get_close_matches
+from collections.abc import Callable, Collection
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator
+
+from raycontroller.api.validation import names
+from raycontroller.api.validation.problem import closest
 
 FEATURE_GATES = (
     "AllAlpha",
@@ -22,10 +24,6 @@ FEATURE_GATES = (
     "RayServiceIncrementalUpgrade",
     "SidecarSubmitterRestart",
 )
-
-_DNS_LABEL = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
-_DNS_NAME = rf"(?=[^/]{{1,253}}(/|$)){_DNS_LABEL}(\.{_DNS_LABEL})*"
-_LABEL_TEXT = r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
 
 
 class Address(NamedTuple):
@@ -47,14 +45,14 @@ def parse_address(value: object) -> Address | None:
     return Address(match[1] or match[2], int(match[3]))
 
 
-def unknown(what: str, name: str, known: Iterable[str]) -> str:
-    near = get_close_matches(name, list(known), n=1)
-    return f"unknown {what} {name!r}" + (f"; did you mean {near[0]}?" if near else "")
+def unknown(what: str, name: str, known: Collection[str]) -> str:
+    near = closest(name, known)
+    return f"unknown {what} {name!r}" + (f"; did you mean {near}?" if near else "")
 
 
-def _matching(pattern: str, what: str) -> AfterValidator:
+def _matching(fits: Callable[[str], bool], what: str) -> AfterValidator:
     def check(text: str) -> str:
-        if not re.fullmatch(pattern, text):
+        if not fits(text):
             raise ValueError(f"{text!r} cannot be {what}")
         return text
 
@@ -64,11 +62,11 @@ def _matching(pattern: str, what: str) -> AfterValidator:
 def _namespaces(value: object) -> object:
     if not isinstance(value, str):
         return value
-    names = list(dict.fromkeys(filter(None, map(str.strip, value.split(",")))))
-    if not names:
+    given = list(dict.fromkeys(filter(None, map(str.strip, value.split(",")))))
+    if not given:
         # Were this taken to mean all, a slip in a template would widen the operator's reach.
         raise ValueError(f"{value!r} names no namespace")
-    return names
+    return given
 
 
 def _gates(value: object) -> object:
@@ -105,14 +103,14 @@ def _having(*keys: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-_Key = Annotated[str, _matching(rf"({_DNS_NAME}/)?{_LABEL_TEXT}", "a label or annotation key")]
+_Key = Annotated[str, _matching(names.is_label_key, "a label or annotation key")]
 
-Namespace = Annotated[str, _matching(_DNS_LABEL, "the name of a namespace")]
+Namespace = Annotated[str, _matching(names.is_dns_label, "the name of a namespace")]
 Namespaces = Annotated[tuple[Namespace, ...], BeforeValidator(_namespaces)]
-LeaseName = Annotated[str, _matching(_DNS_NAME, "the name of a Lease")]
+LeaseName = Annotated[str, _matching(names.is_subdomain, "the name of a Lease")]
 FeatureGates = Annotated[dict[Annotated[str, AfterValidator(_gate)], bool], BeforeValidator(_gates)]
 LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(_log_level)]
 Container = Annotated[dict[str, Any], _having("name", "image")]
 EnvVar = Annotated[dict[str, Any], _having("name")]
-PodLabels = dict[_Key, Annotated[str, _matching(f"({_LABEL_TEXT})?", "a label value")]]
+PodLabels = dict[_Key, Annotated[str, _matching(names.is_label_value, "a label value")]]
 PodAnnotations = dict[_Key, str]

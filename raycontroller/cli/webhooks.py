@@ -83,12 +83,6 @@ async def serving(address: Address, directory: str) -> AsyncIterator[None]:
         ) from None
     application = web.Application(client_max_size=REVIEW_BYTES)
     application.add_routes(web.post(f"/validate-ray-io-v1-{k.lower()}", _answer) for k in KINDS)
-    runner = web.AppRunner(application, access_log=None, shutdown_timeout=_SHUTDOWN_SECONDS)
-    await runner.setup()
-    try:
-        host = address.host or None
-        site = web.TCPSite(runner, host, address.port, ssl_context=certificate.context)
-        await endpoints.listen(site, address, "--webhook-bind-address")
+    flag, tls = "--webhook-bind-address", certificate.context
+    async with endpoints.listening(application, address, flag, _SHUTDOWN_SECONDS, tls):
         yield
-    finally:
-        await runner.cleanup()

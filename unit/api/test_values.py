@@ -38,7 +38,7 @@ seeded = settings(derandomize=True, deadline=None, database=None)
 )
 def test_a_quantity_is_read_exactly_and_written_canonically(written, amount, canonical):
     assert quantity.parse(written) == Decimal(amount)
-    assert quantity.canonical(written) == canonical
+    assert quantity.format(Decimal(amount), binary=quantity.is_binary(written)) == canonical
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_formatting_a_quantity_loses_nothing(nanos, binary):
 @given(st.text("0123456789.+-eEKMGikmn ", max_size=12))
 def test_any_text_is_a_quantity_or_a_clear_error(text):
     with suppress(quantity.QuantityError):
-        assert quantity.parse(quantity.canonical(text)) == quantity.parse(text)
+        assert quantity.parse(quantity.format(quantity.parse(text))) == quantity.parse(text)
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_a_version_is_the_numbers_at_the_start(text, version):
     [
         (annotations.flag, {"default": False}, "True", True, "yes"),
         (annotations.choice, {"choices": ("a", "b"), "default": "a"}, "b", "b", "c"),
-        (annotations.count, {"minimum": 1, "default": None}, "3", 3, "0"),
+        (annotations.count, {"default": 1}, "3", 3, "-1"),
         (annotations.duration, {"default": None}, "90", timedelta(seconds=90), "-1s"),
     ],
 )

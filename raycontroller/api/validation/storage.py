@@ -23,7 +23,7 @@ def check(
     yield from _moved(head, "redis-username", "REDIS_USERNAME", "redisUsername")
     if options is None:
         address = head.ray.at("env").named("RAY_REDIS_ADDRESS")
-        if address and annotations.get(known.FAULT_TOLERANT, "").lower() != "true":
+        if address and not known.asks_for_fault_tolerance(annotations):
             message = "RAY_REDIS_ADDRESS is set, but fault tolerance is off"
             yield Problem(address.path, message, f"move it to {_OPTIONS}.redisAddress")
         return
