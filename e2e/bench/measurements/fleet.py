@@ -1,5 +1,6 @@
 """From creating 1,000 RayClusters of 4 Pods until all are ready. A stand-in marks Pods ready.
 
+No two specs are alike, so nothing worked out for one serves another.
 CPU and writes are counted from the first creation until the operator stops writing, since events
 trail the work. Our operator is also run on a tenth of the clusters, to see how its CPU grows.
 """
@@ -9,6 +10,7 @@ import time
 from e2e.bench import usage
 from e2e.bench.load import arrivals, create_all, is_ready, pods_become_ready, ray_cluster
 from e2e.bench.trial import Figure, Measurement, Trial, Values
+from e2e.harness.api import Json
 from e2e.harness.kube import Kube
 
 _CLUSTERS = 1000
@@ -27,9 +29,16 @@ def run(trial: Trial) -> Values:
     return values | {"cpu_growth": values["cpu"] / tenth["cpu"]}
 
 
+def _distinct(name: str) -> Json:
+    cluster = ray_cluster(name, _WORKERS)
+    for group in (cluster["spec"]["headGroupSpec"], *cluster["spec"]["workerGroupSpecs"]):
+        group["template"]["spec"]["containers"][0]["env"] = [{"name": "TEAM", "value": name}]
+    return cluster
+
+
 def _bring_up(trial: Trial, kube: Kube, count: int, *, rest: bool = False) -> Values:
     operator = trial.operator(kube)
-    clusters = [ray_cluster(f"cluster-{index}", _WORKERS) for index in range(count)]
+    clusters = [_distinct(f"cluster-{index}") for index in range(count)]
     with pods_become_ready(kube), arrivals(kube, "rayclusters", is_ready) as ready:
         started, cpu_before = time.monotonic(), usage.cpu_seconds(operator)
         create_all(kube, clusters, _CREATIONS_IN_FLIGHT)

@@ -30,15 +30,14 @@ def run(trial: Trial) -> Values:
 
 
 def _floor(kube: Kube) -> float:
-    headers = {"X-Ray-Authorization": f"Bearer {bare.TOKEN}"}
     job = {"entrypoint": ONE_TASK, "submission_id": "one"}
 
     def status() -> str:
-        return kube.proxy(bare.DASHBOARD, "/api/jobs/one", headers=headers).json()["status"]
+        return kube.proxy(bare.DASHBOARD, "/api/jobs/one", headers=bare.HEADERS).json()["status"]
 
     started = time.monotonic()
     bare.start_ray(kube)
-    until(kube, lambda: kube.proxy(bare.DASHBOARD, "/api/jobs/", "POST", job, headers))
+    until(kube, lambda: kube.proxy(bare.DASHBOARD, "/api/jobs/", "POST", job, bare.HEADERS))
     ended = until(kube, lambda: status() in ("SUCCEEDED", "FAILED"))
     assert status() == "SUCCEEDED"
     return ended - started

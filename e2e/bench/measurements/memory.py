@@ -1,7 +1,8 @@
 """Peak resident memory of an operator that starts cold on 10,000 ready Pods in 100 clusters.
 
 The first operator of the series creates the Pods, and every run then starts on those same Pods. A
-run ends when the operator has served one more cluster and gone idle.
+run ends when the operator has served one more cluster and gone idle. Ours then goes through
+`relist` on them too.
 """
 
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 
 from e2e.bench import usage
 from e2e.bench.load import arrivals, create_all, is_ready, pods_become_ready, ray_cluster
+from e2e.bench.measurements import relist
 from e2e.bench.trial import Figure, Measurement, Trial, Values, bare_namespace, until
 from e2e.harness.kube import Kube
 
@@ -43,7 +45,8 @@ def run(trial: Trial) -> Values:
     kube = trial.once(_populated)
     idle, peak = _peak(trial, Kube.in_new_namespace(kube.api)), _peak(trial, kube)
     pods = trial.scaled(_CLUSTERS) * _PODS_EACH
-    return {"peak": peak, "idle": idle, "per_pod": (peak - idle) * 1024 / pods}
+    values = {"peak": peak, "idle": idle, "per_pod": (peak - idle) * 1024 / pods}
+    return values | (relist.run(trial, kube) if trial.contender == "ours" else {})
 
 
 MEASUREMENT = Measurement(
@@ -53,6 +56,7 @@ MEASUREMENT = Measurement(
         "peak": Figure("Peak resident memory with 10,000 Pods, cold start included", "MiB"),
         "idle": Figure("The same with one Pod", "MiB"),
         "per_pod": Figure("The difference, for each Pod", "KiB"),
+        **relist.FIGURES,
     },
     run,
     has_size=True,

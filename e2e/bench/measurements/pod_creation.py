@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from e2e.bench import bare
-from e2e.bench.load import arrivals, create_all, ray_cluster
+from e2e.bench.load import arrivals, cluster_spec, create_all, ray_cluster
 from e2e.bench.trial import Figure, Measurement, Trial, Values
 from e2e.harness.api import Api, Json
 from e2e.harness.kube import Kube
@@ -32,7 +32,7 @@ def run(trial: Trial) -> Values:
 def _time_creation(trial: Trial, kube: Kube, contenders_kube: Kube) -> float:
     count = trial.scaled(_PODS)
     if trial.contender == "floor":
-        pod = _anonymous(trial.series.kept.get(_SAMPLE) or bare.worker_pod())
+        pod = _anonymous(trial.series.kept.get(_SAMPLE) or bare.worker_pod(cluster_spec()))
         with arrivals(kube, "pods") as pods:
             started = time.monotonic()
             create_all(contenders_kube, [pod] * count)

@@ -3,16 +3,22 @@
 The edit changes the Pod templates, so it takes a new cluster. A Pod sends ten requests a second to
 the serve Service, each on a new connection. Failures are counted from the first answer until a few
 seconds after the switch; the old cluster is deleted only later.
+
+The floor starts bare Pods, sends the config as soon as the dashboard takes it, and asks the head's
+own port. So it leaves out readiness and Services, which no operator can.
 """
 
 import time
 
+from e2e.bench import bare
 from e2e.bench.load import cluster_spec
 from e2e.bench.trial import Figure, Measurement, Trial, Values, until
 from e2e.harness.api import Json
+from e2e.harness.kube import Kube
 from e2e.harness.manifests import mount_files, pod_template, ray_service
 
 _AFTER_SWITCH_SECONDS = 3
+_CONFIG = {"applications": [{"name": "app", "import_path": "application:app"}]}
 
 _APPLICATION = """
 import os
@@ -43,17 +49,27 @@ while True:
 """
 
 
-def _manifests(version: str) -> list[Json]:
+def _cluster(kube: Kube, version: str) -> Json:
     cluster = cluster_spec()
     for group in (cluster["headGroupSpec"], *cluster["workerGroupSpecs"]):
         code = mount_files(group["template"], "code", {"application.py": _APPLICATION})
         group["template"]["spec"]["containers"][0]["env"] += [{"name": "VERSION", "value": version}]
-    config = {"applications": [{"name": "app", "import_path": "application:app"}]}
-    return [code, ray_service("small", config, cluster)]
+    kube.apply(code)
+    return cluster
+
+
+def _floor(kube: Kube, version: str) -> float:
+    started = time.monotonic()
+    bare.create_ray(kube, _cluster(kube, version), version)
+    dashboard, path = f"pods/{version}:8265", "/api/serve/applications/"
+    until(kube, lambda: kube.proxy(dashboard, path, "PUT", _CONFIG, bare.HEADERS))
+    return until(kube, lambda: kube.proxy(f"pods/{version}:8000", "/")) - started
 
 
 def run(trial: Trial) -> Values:
     kube = trial.ray_namespace()
+    if trial.contender == "floor":
+        return {"start": _floor(kube, "one"), "upgrade": _floor(kube, "two")}
     client: Json = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "client"}}
     client |= pod_template("client")
     client["spec"]["containers"][0]["command"] = ["python", "-c", _CLIENT]
@@ -63,8 +79,7 @@ def run(trial: Trial) -> Values:
 
     def roll_out(version: str) -> float:
         started = time.monotonic()
-        for manifest in _manifests(version):
-            kube.apply(manifest)
+        kube.apply(ray_service("small", _CONFIG, _cluster(kube, version)))
         return until(kube, lambda: f"answered {version}" in kube.logs("client")) - started
 
     values = {"start": roll_out("one"), "upgrade": roll_out("two")}
@@ -75,7 +90,7 @@ def run(trial: Trial) -> Values:
 
 MEASUREMENT = Measurement(
     "service-rollout",
-    ("ours", "peer"),
+    ("ours", "peer", "floor"),
     {
         "start": Figure("RayService on real Ray: apply to the first 200", "s"),
         "upgrade": Figure("RayService on real Ray: edit to the new version's first 200", "s"),
