@@ -1,20 +1,18 @@
 """What a valid spec asks for in all, as the status reports it."""
 
-from collections.abc import Iterator
-from decimal import Decimal
-
-from raycontroller.api import quantity
-from raycontroller.api.cluster import INT32_MAX, GroupSpec, RayClusterSpec
+from raycontroller.api.cluster import INT32_MAX, RayClusterSpec
 from raycontroller.api.memo import per_model
 from raycontroller.api.meta import Json
 from raycontroller.api.pods import is_gpu
+from raycontroller.scheduling.shares import resources, shares_of
 
-_FIELDS = {"cpu": "desiredCPU", "memory": "desiredMemory", "google.com/tpu": "desiredTPU"}
-_GPU_FIELD = "desiredGPU"
-FIELDS = (
-    *("desiredWorkerReplicas", "minWorkerReplicas", "maxWorkerReplicas"),
-    *(*_FIELDS.values(), _GPU_FIELD),
-)
+_AMOUNTS = {
+    "cpu": "desiredCPU",
+    "memory": "desiredMemory",
+    "google.com/tpu": "desiredTPU",
+    "gpu": "desiredGPU",
+}
+FIELDS = ("desiredWorkerReplicas", "minWorkerReplicas", "maxWorkerReplicas", *_AMOUNTS.values())
 
 
 @per_model
@@ -26,23 +24,11 @@ def of(spec: RayClusterSpec) -> Json:
         "minWorkerReplicas": sum(group.min_replicas * group.num_of_hosts for group in groups),
         "maxWorkerReplicas": sum(group.max_replicas * group.num_of_hosts for group in groups),
     }
-    sums = dict.fromkeys([*_FIELDS.values(), _GPU_FIELD], Decimal())
-    binary: dict[str, bool] = {}
-    for group, pods in [(spec.head_group_spec, 1), *((g, g.desired_pods) for g in groups)]:
-        for field, amount in _amounts(group):
-            sums[field] += quantity.parse(amount) * pods
-            binary.setdefault(field, quantity.is_binary(amount))
+    asked = resources(shares_of(spec, least=False), _heading)
     return {field: min(count, INT32_MAX) for field, count in counts.items() if count} | {
-        field: quantity.format(total, binary=binary.get(field, False))
-        for field, total in sums.items()
+        field: asked.get(heading, "0") for heading, field in _AMOUNTS.items()
     }
 
 
-def _amounts(group: GroupSpec) -> Iterator[tuple[str, str]]:
-    for container in group.template["spec"]["containers"]:
-        resources = container.get("resources", {})
-        for name, amount in (resources.get("limits", {}) | resources.get("requests", {})).items():
-            if name in _FIELDS:
-                yield _FIELDS[name], amount
-            elif is_gpu(name):
-                yield _GPU_FIELD, amount
+def _heading(resource: str) -> str:
+    return "gpu" if is_gpu(resource) else resource

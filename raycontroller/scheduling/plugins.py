@@ -5,8 +5,9 @@ from raycontroller.api.sources import RAY_CLUSTER
 from raycontroller.api.validation import Problem
 from raycontroller.kube.resources import Resource
 from raycontroller.runtime.children import owner_reference
-from raycontroller.scheduling.gang import ENABLED, Gang, members, resources
+from raycontroller.scheduling.gang import ENABLED, Gang
 from raycontroller.scheduling.scheduler import Group, Marks, Scheduler, source
+from raycontroller.scheduling.shares import members, resources, shares_of
 
 POD_GROUP = Resource("scheduling.x-k8s.io/v1alpha1", "podgroups", "PodGroup")
 _POD_GROUPS = source(POD_GROUP)
@@ -19,7 +20,7 @@ class SchedulerPlugins(Scheduler):
         meta = gang.owner.metadata
         if gang.owner.kind != RAY_CLUSTER.kind or ENABLED not in meta.labels:
             return []
-        shares = list(gang.shares(least=False))
+        shares = list(shares_of(gang.spec, least=False))
         size = {"minMember": members(shares), "minResources": resources(shares)}
         reference = owner_reference(RAY_CLUSTER, meta)
         del reference["controller"], reference["blockOwnerDeletion"]

@@ -1,13 +1,13 @@
 """Volcano: one PodGroup for each cluster, or for each RayJob together with its cluster."""
 
 from raycontroller.api import known, labels
-from raycontroller.api.annotations import PREFIX
 from raycontroller.api.job import RayJob
 from raycontroller.api.meta import Json
 from raycontroller.api.validation import Problem
 from raycontroller.kube.resources import Resource
-from raycontroller.scheduling.gang import Gang, members, resources
+from raycontroller.scheduling.gang import Gang
 from raycontroller.scheduling.scheduler import BadLabel, Group, Marks, Scheduler, source
+from raycontroller.scheduling.shares import members, resources, shares_of
 
 POD_GROUP = Resource("scheduling.volcano.sh/v1beta1", "podgroups", "PodGroup")
 _POD_GROUPS = source(POD_GROUP)
@@ -16,8 +16,6 @@ _QUEUE = "volcano.sh/queue-name"
 _PRIORITY = "ray.io/priority-class-name"
 _TOPOLOGY_MODE = "volcano.sh/network-topology-mode"
 _HIGHEST_TIER = "volcano.sh/network-topology-highest-tier-allowed"
-_NOT_COPIED = (known.LAST_APPLIED, PREFIX)
-"""The first is the whole manifest, with any password in it."""
 
 
 class Volcano(Scheduler):
@@ -26,13 +24,12 @@ class Volcano(Scheduler):
     def groups(self, gang: Gang) -> list[Group]:
         if _job_behind(gang):
             return []
-        shares = [] if gang.idle else list(gang.shares(least=gang.autoscales))
+        shares = [] if gang.idle else list(shares_of(gang.spec, least=gang.autoscales))
         # A submitter is created only once its cluster is ready. So room is kept for it, but as a
         # member it would keep the others from ever starting.
         size = {"minMember": members(shares), "minResources": resources(shares + gang.submitters())}
         fixed: Json = gang.labels(queue=_QUEUE, priorityClassName=_PRIORITY) | _topology(gang)
-        given = gang.owner.metadata.annotations
-        annotations = {k: v for k, v in given.items() if not k.startswith(_NOT_COPIED)}
+        annotations = known.shareable(gang.owner.metadata.annotations)
         return [Group(_POD_GROUPS, _name(gang), size, fixed, {"annotations": annotations})]
 
     def marks(self, gang: Gang, group: str) -> Marks:

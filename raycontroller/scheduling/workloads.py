@@ -3,8 +3,9 @@
 from raycontroller.api import labels
 from raycontroller.api.meta import GROUP
 from raycontroller.kube.resources import Resource
-from raycontroller.scheduling.gang import ENABLED, Gang, members
+from raycontroller.scheduling.gang import ENABLED, Gang
 from raycontroller.scheduling.scheduler import Group, Marks, Scheduler, source
+from raycontroller.scheduling.shares import members, shares_of
 
 WORKLOAD = Resource("scheduling.k8s.io/v1alpha2", "workloads", "Workload")
 POD_GROUP = Resource("scheduling.k8s.io/v1alpha2", "podgroups", "PodGroup")
@@ -22,7 +23,8 @@ class WorkloadAware(Scheduler):
         if gang.owner.kind != "RayCluster":
             return []
         name, wanted = gang.owner.metadata.name, _is_gang(gang)
-        policy = {"schedulingPolicy": {"gang": {"minCount": members(gang.shares(least=False))}}}
+        pods = members(shares_of(gang.spec, least=False))
+        policy = {"schedulingPolicy": {"gang": {"minCount": pods}}}
         templates = {"podGroupTemplates": [{"name": _TEMPLATE, **policy}]}
         controller = {"apiGroup": GROUP, "kind": gang.owner.kind, "name": name}
         template = {"workload": {"workloadName": name, "podGroupTemplateName": _TEMPLATE}}

@@ -1,12 +1,16 @@
 """Apache YuniKorn: no objects. Every Pod of a gang carries a description of all of it."""
 
 import json
+from collections.abc import Iterable
 
+from raycontroller.api.cluster import RayClusterSpec
 from raycontroller.api.job import RayJob
+from raycontroller.api.memo import per_model
 from raycontroller.api.meta import Json
 from raycontroller.api.validation import Problem
-from raycontroller.scheduling.gang import ENABLED, Gang, Share, resources
+from raycontroller.scheduling.gang import ENABLED, Gang
 from raycontroller.scheduling.scheduler import Marks, Scheduler
+from raycontroller.scheduling.shares import Share, resources, shares_of
 
 _APPLICATION = "yunikorn.apache.org/app-id"
 _QUEUE = "yunikorn.apache.org/queue"
@@ -38,8 +42,19 @@ def _description(gang: Gang) -> str:
     """The owner's own comes first. That is how a RayJob's cluster learns of the submitter."""
     if own := gang.owner.metadata.annotations.get(_TASK_GROUPS):
         return own
-    groups = [_task_group(share) for share in (*gang.shares(least=True), *gang.submitters())]
-    return json.dumps(groups, separators=(",", ":"))
+    if gang.submitter:
+        return _text([*shares_of(gang.spec, least=True), *gang.submitters()])
+    return _of_cluster(gang.spec)
+
+
+@per_model
+def _of_cluster(spec: RayClusterSpec) -> str:
+    """Covers every group, and is asked for by each."""
+    return _text(shares_of(spec, least=True))
+
+
+def _text(shares: Iterable[Share]) -> str:
+    return json.dumps([_task_group(share) for share in shares], separators=(",", ":"))
 
 
 def _task_group(share: Share) -> Json:

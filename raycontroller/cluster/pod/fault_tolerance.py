@@ -1,11 +1,8 @@
 """Where a head keeps its control store's state, and how long workers wait for it to come back."""
 
-from raycontroller.api import names
+from raycontroller.api import known, names
 from raycontroller.api.cluster_options import GcsFaultToleranceOptions, GcsStorage
 from raycontroller.cluster.pod.draft import Draft, default_env, extend, variable
-
-ENABLED = "ray.io/ft-enabled"
-STORAGE_NAMESPACE = "ray.io/external-storage-namespace"
 
 _RECONNECT_SECONDS = "600"  # Time for a new head to be scheduled and to pull its image.
 _DATABASE_PATH = "/data/gcs"
@@ -14,7 +11,7 @@ _DATABASE_PATH = "/data/gcs"
 def add(draft: Draft) -> None:
     enabled = draft.cluster.fault_tolerant
     if draft.is_head:
-        draft.pod["metadata"]["annotations"][ENABLED] = str(enabled).lower()
+        draft.pod["metadata"]["annotations"][known.FAULT_TOLERANT] = str(enabled).lower()
     if not enabled:
         return
     options = draft.cluster.spec.gcs_fault_tolerance_options
@@ -31,10 +28,10 @@ def _add_redis(draft: Draft, options: GcsFaultToleranceOptions | None) -> None:
     cluster = draft.cluster.metadata
     namespace = (
         (options and options.external_storage_namespace)
-        or cluster.annotations.get(STORAGE_NAMESPACE)
+        or cluster.annotations.get(known.STORAGE_NAMESPACE)
         or cluster.uid
     )
-    draft.pod["metadata"]["annotations"][STORAGE_NAMESPACE] = namespace
+    draft.pod["metadata"]["annotations"][known.STORAGE_NAMESPACE] = namespace
     default_env(draft.ray, variable("RAY_external_storage_namespace", namespace))
     if options is None:
         if password := draft.params.get("redis-password"):  # The clean-up Job reads it here.
