@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from raycontroller.api import labels, quantity
 from raycontroller.api.views import Pod
-from raycontroller.cluster.blockers import is_scheduled
+from raycontroller.cluster.census import is_scheduled
 from raycontroller.cluster.pod.resources import is_accelerator
 from raycontroller.kube.objects import Json
 

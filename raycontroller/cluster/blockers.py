@@ -15,7 +15,7 @@ from raycontroller.api.cluster import RayCluster
 from raycontroller.api.views import ContainerStatus, Pod, Terminated
 from raycontroller.cluster import marks
 from raycontroller.cluster.census import Members
-from raycontroller.cluster.concern import Blocker, Part, Weight
+from raycontroller.cluster.concern import Blocker, Part, Subject, Weight
 from raycontroller.kube.errors import Invalid
 from raycontroller.kube.resources import POD
 from raycontroller.runtime.plan import Call, Create, Failure, Step
@@ -43,6 +43,7 @@ class Cause(NamedTuple):
 
 
 _JUST_STARTING = Cause(STARTING, "not ready yet")
+_NODE_LOST = Cause("NodeLost", "its node does not report")
 
 
 def group_title(name: str) -> str:
@@ -71,11 +72,6 @@ def of_pods(title: str, members: Members, wanted: int = 0, *, now: datetime) -> 
         for cause, pods in sorted(causes.items(), key=lambda item: (-item[1], item[0]))
         if pods
     ]
-
-
-def is_scheduled(pod: Pod) -> bool:
-    scheduled = pod.condition("PodScheduled")
-    return bool(scheduled and scheduled.status == "True")
 
 
 def cause_of_end(pod: Pod) -> Cause:
@@ -110,9 +106,22 @@ def cause_of_wait(pod: Pod, now: datetime) -> Cause:
     for container in (*pod.status.init_container_statuses, *pod.status.container_statuses):
         if not container.ready and (cause := _cause_in(container, now)):
             return cause
-    if pod.status.phase == "Unknown":
-        return Cause("NodeLost", "its node does not report")
-    return _JUST_STARTING
+    return _cause_outside_containers(pod)
+
+
+def _cause_outside_containers(pod: Pod) -> Cause:
+    status, ready = pod.status, pod.condition("Ready")
+    if status.phase == "Unknown":
+        return _NODE_LOST
+    if not ready or ready.status == "True" or ready.reason == "ContainersNotReady":
+        return _JUST_STARTING
+    if ready.reason == "ReadinessGatesNotReady":
+        gate = _QUOTED.search(ready.message)
+        return Cause(STARTING, f"waiting for readiness gate {gate[0]}") if gate else _JUST_STARTING
+    # Kubernetes takes back the readiness of a silent node's Pods, and leaves the rest as it was.
+    containers = status.container_statuses
+    was_ready = status.phase == "Running" and containers and all(c.ready for c in containers)
+    return _NODE_LOST if was_ready else _JUST_STARTING
 
 
 def _cause_in(container: ContainerStatus, now: datetime) -> Cause | None:
@@ -143,18 +152,27 @@ def _how_it_ended(end: Terminated) -> str:
 
 
 def of_failures(
-    failures: Sequence[Failure], parts: Sequence[Part], creations: Sequence[Sequence[Step]]
+    subject: Subject,
+    failures: Sequence[Failure],
+    parts: Sequence[Part],
+    creations: Sequence[Sequence[Step]],
 ) -> list[Blocker]:
     """What the API server refused in this pass."""
     if not failures:
         return []
     vital = {step.why for part in parts for step in part.prerequisites + part.needed}
-    lanes = Counter(step.lane for stage in creations for step in stage)
+    # A plan holds only the first of the Pods that a large group lacks.
+    lacking = Counter(step.lane for stage in creations for step in stage) | Counter(
+        {
+            group.group_name: group.desired_pods - len(subject.pods.group(group.group_name).alive)
+            for group in subject.cluster.spec.worker_group_specs
+        }
+    )
     found = set()
     for failure in failures:
         step = failure.step
         if creates_pod(step):
-            title = counted(group_title(step.lane) if step.lane else HEAD, lanes[step.lane])
+            title = counted(group_title(step.lane) if step.lane else HEAD, lacking[step.lane])
             found.add(Blocker(_refusal(failure), f"{title}: refused: {_text(failure)}"))
         else:
             weight = Weight.FAULT if step.why in vital else Weight.NOTICE

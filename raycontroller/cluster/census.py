@@ -1,6 +1,7 @@
 """A cluster's Pods, sorted in one walk into what every decision needs.
 
-Nothing else in a pass may visit every Pod while the cluster is at rest.
+At rest, a pass visits the Pods again only for what these lists cannot answer: multi-host replicas,
+the names in `workersToDelete`, and the addresses in certificates.
 """
 
 from collections.abc import Iterable, Iterator
@@ -57,6 +58,11 @@ class Members:
                 self.unready.append(pod)
             if draining:
                 self.draining.append(pod)
+
+
+def is_scheduled(pod: Pod) -> bool:
+    scheduled = pod.condition("PodScheduled")
+    return bool(scheduled and scheduled.status == "True")
 
 
 def has_ended(pod: Pod) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from raycontroller.api.cluster import RayCluster
 from raycontroller.api.settings import Settings
@@ -58,7 +58,13 @@ class Part:
     holds_pods: bool = False
     """Create no Pod for now. A blocker must say why."""
     polls: list[Poll] = field(default_factory=list)
-    wake_after_seconds: float | None = None
+    deadlines: list[float] = field(default_factory=list)
+    """In seconds from now. The earliest brings a pass about."""
+
+    def hold(self, blocker: Blocker) -> Self:
+        self.blockers.append(blocker)
+        self.holds_pods = True
+        return self
 
 
 @dataclass(frozen=True, slots=True)

@@ -50,8 +50,8 @@ def plan(subject: Subject, seen: Seen, now: datetime) -> Plan:
         why = "The autoscaler deleted the cluster: it had no driver for timeoutSeconds"
         return _release(cluster, IDLE_FINALIZER, "DeletedIdleCluster", why)
     if redis.FINALIZER not in finalizers:
-        return _waiting(cluster, seen, Part(), "The cluster is being deleted", now)
-    if not redis.is_cleaned_up(subject) or "orphan" in finalizers:
+        return _waiting(subject, seen, Part(), "The cluster is being deleted", now)
+    if not redis.needs_cleanup(subject) or "orphan" in finalizers:
         return _release(cluster, redis.FINALIZER)
 
     job = seen.cleanup_job
@@ -70,9 +70,9 @@ def plan(subject: Subject, seen: Seen, now: datetime) -> Plan:
     if left <= 0:
         return _give_up(cluster, "ForceDeletedStuckCluster", f"it took more than {limit} s")
 
-    part = Part(upkeep=removal.delete_all(subject, "it is being deleted"), wake_after_seconds=left)
+    part = Part(upkeep=removal.delete_all(subject, "it is being deleted"), deadlines=[left])
     if seen.pods.head.all:
-        return _waiting(cluster, seen, part, "Redis' clean-up waits for the head Pod to go", now)
+        return _waiting(subject, seen, part, "Redis' clean-up waits for the head Pod to go", now)
     # Until then the garbage collector would delete the Job as soon as it was created.
     if not job and "foregroundDeletion" not in finalizers:
         body = pod.redis_cleanup_job(cluster, subject.settings)
@@ -85,15 +85,15 @@ def plan(subject: Subject, seen: Seen, now: datetime) -> Plan:
                 failure="FailedToCreateRedisCleanupJob",
             )
         )
-    return _waiting(cluster, seen, part, "The cluster's keys are being removed from Redis", now)
+    return _waiting(subject, seen, part, "The cluster's keys are being removed from Redis", now)
 
 
-def _waiting(cluster: RayCluster, seen: Seen, part: Part, message: str, now: datetime) -> Plan:
-    told = [Blocker("Deleting", message), *blockers.of_failures(seen.failures, [part], ())]
+def _waiting(subject: Subject, seen: Seen, part: Part, message: str, now: datetime) -> Plan:
+    told = [Blocker("Deleting", message), *blockers.of_failures(subject, seen.failures, [part], ())]
     return Plan(
         stages=[part.upkeep] if part.upkeep else [],
-        status=status.report(cluster, seen, told, now)[0],
-        wake_after_seconds=part.wake_after_seconds,
+        status=status.report(subject.cluster, seen, told, now)[0],
+        wake_after_seconds=min(part.deadlines, default=None),
     )
 
 

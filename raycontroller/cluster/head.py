@@ -23,7 +23,7 @@ def plan(subject: Subject, now: datetime) -> Part:
     part = Part(blockers=blockers.of_pods(blockers.HEAD, heads, now=now))
     for pod in heads.dead:
         if wait := removal.seconds_until_replaceable(pod, now):
-            part.wake_after_seconds = wait
+            part.deadlines.append(wait)
         else:
             part.upkeep.append(removal.delete(pod, blockers.cause_of_end(pod).message))
     # A create can land so late that the head of its name has come and gone, and another runs.

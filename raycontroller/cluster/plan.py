@@ -48,13 +48,13 @@ def plan(cluster: RayCluster, seen: Seen, now: datetime, settings: Settings) -> 
     first = [step for part in parts for step in part.prerequisites]
     first += (replace(s, independent=True) for part in parts for s in part.needed + part.upkeep)
     told = [
-        *blockers.of_failures(seen.failures, parts, creations),
+        *blockers.of_failures(subject, seen.failures, parts, creations),
         *(blocker for part in parts for blocker in part.blockers),
     ]
     if any(part.prerequisites or part.needed for part in parts):
         told.append(Blocker(blockers.STARTING, "Its objects are being created", Weight.PROGRESS))
     next_status, events = status.report(cluster, seen, told, now)
-    wakes = [part.wake_after_seconds for part in parts if part.wake_after_seconds is not None]
+    wakes = [seconds for part in parts for seconds in part.deadlines]
     wakes += (blocker.recheck_seconds for blocker in told if blocker.recheck_seconds)
     size = seen.pods.size
     return Plan(

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from raycontroller import scheduling
 from raycontroller.api import sources
 from raycontroller.api.cluster import RayCluster
+from raycontroller.api.memo import per_model
 from raycontroller.api.meta import MANAGED_BY_OPERATOR
 from raycontroller.api.settings import Settings
 from raycontroller.api.validation import validate_cluster
@@ -22,6 +23,9 @@ from raycontroller.runtime.reconciler import Reader
 from raycontroller.runtime.source import Source
 
 ENTROPY_BYTES = 16
+
+_problems = per_model(validate_cluster)
+"""Most passes are for a Pod's sake, and find the cluster itself as it was."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class ClusterReconciler:
             return Seen()
         meta = cluster.metadata
         pods = census.take(AssociationOptions.all(meta).labelled(read), meta)
-        problems = validate_cluster(cluster)
+        problems = _problems(cluster)
         if meta.deletion_timestamp:
             return await deletion.observe(cluster, Seen(pods=pods, problems=problems), read)
         if problems:

@@ -8,8 +8,6 @@ from raycontroller.api import fingerprint
 from raycontroller.cluster import marks, removal
 from raycontroller.cluster.concern import Blocker, Part, Subject
 from raycontroller.cluster.factory import spec_marks
-from raycontroller.kube.resources import POD
-from raycontroller.runtime.plan import Patch
 
 
 def is_due(subject: Subject) -> bool:
@@ -33,8 +31,7 @@ def plan(subject: Subject) -> Part:
         stamp = spec_marks(subject.cluster)
         if not stamp.items() <= head.metadata.annotations.items():
             why = f"Took head Pod {head.metadata.name} to be running the present spec"
-            patch = {"metadata": {"annotations": stamp}}
-            part.upkeep.append(Patch(POD, head.metadata, patch, guarded=False, why=why))
+            part.upkeep.append(marks.annotate(head, stamp, why))
     return part
 
 

@@ -31,7 +31,7 @@ class Replica:
 
     @property
     def is_leaving(self) -> bool:
-        return self.has_terminating and bool(self.missing_hosts)
+        return self.has_terminating and len(self._present) < self.hosts
 
     @property
     def index(self) -> int | None:
@@ -47,21 +47,26 @@ class Replica:
 
     @property
     def missing_hosts(self) -> list[int]:
-        present = {_number(pod, marks.HOST_INDEX) for pod in self.pods}
+        present = self._present
         return [host for host in range(self.hosts) if host not in present] if self.name else []
+
+    @property
+    def _present(self) -> set[int]:
+        numbers = (_number(pod, marks.HOST_INDEX) for pod in self.pods)
+        return {host for host in numbers if host is not None and host < self.hosts}
 
     def is_broken(self, *, refused: bool) -> bool:
         """Whether it must go whole. One whose creation was merely cut short is finished instead."""
         if self.hosts == 1:
             return False
-        missing = self.missing_hosts
-        if self.is_leaving or not self.name or len(self.pods) + len(missing) != self.hosts:
+        present = self._present
+        if self.is_leaving or not self.name or len(present) != len(self.pods):
             return True
-        if not missing or refused:
+        if len(present) == self.hosts or refused:
             return False
         # Hosts are created in order, so if the last one exists, the others once did.
         started = any(pod.status.phase not in ("", "Pending") for pod in self.pods)
-        return started or missing[-1] != self.hosts - 1
+        return started or self.hosts - 1 in present
 
 
 def of(group: WorkerGroupSpec, members: Members) -> list[Replica]:
@@ -97,12 +102,10 @@ def vacancies(
     if hosts == 1:
         return [{marks.REPLICA_INDEX: str(index)} for index in islice(lacking, most)], False
 
-    places = [
-        place
-        for replica in kept
-        if not replica.is_leaving
-        for place in _places(replica.name, replica.index or 0, replica.missing_hosts)
-    ]
+    places: list[dict[str, str]] = []
+    for replica in kept:
+        if len(places) < most and not replica.is_leaving:
+            places += _places(replica.name, replica.index or 0, replica.missing_hosts)
     occupied = {_number(pod, marks.REPLICA_INDEX) for pod in members.all}
     held = False
     for index in lacking:

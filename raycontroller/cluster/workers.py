@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from raycontroller.api.cluster import WorkerGroupSpec
-from raycontroller.api.views import Pod
 from raycontroller.association import AssociationOptions
 from raycontroller.cluster import blockers, removal, replicas
-from raycontroller.cluster.census import Members, age_order
+from raycontroller.cluster.census import Members, age_order, is_scheduled
 from raycontroller.cluster.concern import Blocker, Part, Subject, Weight
 from raycontroller.cluster.factory import Vacancies
 from raycontroller.cluster.replicas import Replica
@@ -58,11 +57,11 @@ def plan(subject: Subject, now: datetime, entropy: bytes) -> tuple[Part, list[Va
 
 def _is_settled(group: WorkerGroupSpec, members: Members) -> bool:
     """A shortcut for the common case. False only means that the group needs a closer look."""
-    return (
-        group.num_of_hosts == 1
-        and len(members.alive) == group.desired_pods
-        and not (members.dead or group.scale_strategy.workers_to_delete)
-    )
+    if group.num_of_hosts > 1 or len(members.alive) != group.desired_pods or members.dead:
+        return False
+    # Autoscaler v2 leaves the names there long after the Pods have gone.
+    named = set(group.scale_strategy.workers_to_delete)
+    return not named or named.isdisjoint(pod.metadata.name for pod in members.alive)
 
 
 def _empty(subject: Subject, name: str, members: Members, because: str, part: Part) -> None:
@@ -93,7 +92,7 @@ def _thin(
         if not named.isdisjoint(names):
             doomed.append((replica, "workersToDelete asks for it"))
         elif corpse and (wait := removal.seconds_until_replaceable(corpse, now)):
-            part.wake_after_seconds = wait
+            part.deadlines.append(wait)
             kept.append(replica)
         elif corpse:
             whose = f"host {corpse.metadata.name} ended: " if replica.hosts > 1 else ""
@@ -138,9 +137,9 @@ def _unready_twins(best_first: Sequence[Replica]) -> list[Replica]:
 
 def _dispensability(replica: Replica) -> tuple[object, ...]:
     """The greatest goes first: whatever does no work yet, then the highest index or the newest."""
-    pods: Sequence[Pod] = replica.pods
+    pods = replica.pods
     return (
-        sum(not blockers.is_scheduled(pod) for pod in pods),
+        sum(not is_scheduled(pod) for pod in pods),
         sum(pod.status.phase != "Running" for pod in pods),
         not replica.is_ready,
         replica.is_draining,

@@ -31,6 +31,15 @@ def ended(code, reason="Error"):
     return {"terminated": {"exitCode": code, "reason": reason}}
 
 
+def unready(**condition):
+    """Though its container is ready."""
+    return pod(
+        phase="Running",
+        conditions=[{"type": "Ready", "status": "False", **condition}],
+        containerStatuses=[{"name": "ray", "ready": True, "state": {"running": {}}}],
+    )
+
+
 def told(*pods, wanted=0):
     members = Members()
     for each in pods:
@@ -89,6 +98,16 @@ NO_ROOM = {
             "Never",
         ),
         (container(waiting("ContainerCreating")), "Starting", "not ready yet"),
+        (unready(), "NodeLost", "its node does not report"),
+        (unready(reason="ContainersNotReady"), "Starting", "not ready yet"),
+        (
+            unready(
+                reason="ReadinessGatesNotReady",
+                message='the status of pod readiness gate "lb" is not "True", but False',
+            ),
+            "Starting",
+            'waiting for readiness gate "lb"',
+        ),
     ],
 )
 def test_each_cause_is_told_with_its_group_and_count(stuck, reason, words):

@@ -36,6 +36,16 @@ async def test_an_invalid_spec_is_still_cleaned_up(site):
     assert not site.world.ray.redis
 
 
+async def test_the_clean_up_is_seen_to_end_whatever_labels_the_head_has(site):
+    cluster = await site.start(**REDIS)
+    await site.set("headGroupSpec.labels", {"app.kubernetes.io/created-by": "somebody"})
+    began = clock.seconds()
+    cluster.delete()
+    await cluster.gone()
+    assert clock.seconds() - began < 60
+    assert not site.world.ray.redis
+
+
 @pytest.mark.parametrize("obstacle", ["head", "job"])
 async def test_nothing_holds_a_deletion_beyond_its_timeout(site, obstacle):
     cluster = await site.start({"ray.io/gcs-ft-deletion-timeout": "40"}, **REDIS)

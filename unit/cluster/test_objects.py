@@ -75,6 +75,20 @@ async def test_a_renamed_head_service_stays_while_older_workers_need_it(site):
     assert not site.server.get(SERVICE, "small-head-svc")
 
 
+async def test_the_head_service_selects_the_head_that_runs_whatever_its_template_says(site):
+    def selects_the_head():
+        selector = site.server.get(SERVICE, "small-head-svc")["spec"]["selector"]
+        return selector.items() <= site.head()["metadata"]["labels"].items()
+
+    await site.start()
+    await site.set("headGroupSpec.labels", {"app.kubernetes.io/name": "edited"})
+    assert selects_the_head()
+    site.kubelet.evict(site.head())
+    await site.settle()
+    assert site.head()["metadata"]["labels"]["app.kubernetes.io/name"] == "edited"
+    assert selects_the_head()
+
+
 async def test_no_pod_reads_the_token_of_an_earlier_cluster(site):
     cluster = await site.start()
     await site.edit(suspend=True)

@@ -118,6 +118,32 @@ async def test_a_refused_group_does_not_hold_up_the_others(site):
     assert site.condition("ReplicaFailure")["reason"] == "FailedCreateWorkerPod"
 
 
+async def test_a_refusal_counts_all_the_pods_that_a_large_group_lacks(site):
+    site.refuse(POD, when=lambda pod: "-worker-" in name_of(pod))
+    groups = [worker_group("big", 1500, maxReplicas=1500)]
+    site.cluster = site.world.apply(ray_cluster(workerGroupSpecs=groups))
+    await site.until(lambda: site.condition().get("reason") == "PodRefused")
+    assert site.condition()["message"] == "Group big, 1500 Pods: refused: denied by policy"
+
+
+async def test_the_totals_count_every_kind_of_gpu_and_no_group_without_pods(site):
+    def asking(name, replicas, limits, **fields):
+        group = worker_group(name, replicas, **fields)
+        group["template"]["spec"]["containers"][0]["resources"] = {"limits": limits}
+        return group
+
+    cluster = await site.start(
+        suspend=True,
+        workerGroupSpecs=[
+            asking("a", 2, {"nvidia.com/gpu": 1, "memory": "1Gi"}, numOfHosts=2),
+            asking("b", 1, {"amd.com/gpu": 3}),
+            asking("c", 1, {"google.com/tpu": 4}, suspend=True),
+        ],
+    )
+    totals = [cluster.status[f"desired{each}"] for each in ("CPU", "Memory", "GPU", "TPU")]
+    assert totals == ["100m", "4352Mi", "7", "0"]
+
+
 async def test_no_worker_is_created_for_a_head_that_was_refused(site):
     site.refuse(POD, when=lambda pod: "-head-" in name_of(pod))
     site.cluster = site.world.apply(ray_cluster())

@@ -4,7 +4,8 @@ import pytest
 
 from e2e.harness.kube import name_of
 from e2e.harness.manifests import ray_cluster, worker_group
-from raycontroller.cluster.concerns.certificates import CERTIFICATE, ISSUED, ISSUER
+from raycontroller.cluster.concerns.certificates import CERTIFICATE, ISSUER
+from raycontroller.cluster.marks import ISSUED
 from raycontroller.kube.resources import NETWORK_POLICY, POD, SECRET
 
 pytestmark = pytest.mark.virtual_time

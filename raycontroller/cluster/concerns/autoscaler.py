@@ -32,11 +32,6 @@ class Access:
     binding: Document | None
 
 
-def _has_own_account(cluster: RayCluster) -> bool:
-    spec = cluster.spec.head_group_spec.template["spec"]
-    return bool(spec.get("serviceAccountName") or spec.get("serviceAccount"))
-
-
 def _rules(cluster: RayCluster) -> list[Json]:
     idle = cluster.spec.idle_termination_options
     return [
@@ -57,7 +52,7 @@ async def _observe(subject: Subject, read: Reader) -> Access | None:
         return None
     name = names.clip50(cluster.metadata.name)
     # A user's own account costs a request to find, and matters only to a head's creation.
-    moot = _has_own_account(cluster) and subject.pods.head.all
+    moot = pod.users_service_account(cluster) and subject.pods.head.all
     return Access(
         None if moot else await owned.find(read, ACCOUNTS, pod.service_account_name(cluster)),
         await owned.find(read, ROLES, name),
@@ -72,15 +67,14 @@ def _plan(subject: Subject, found: Access | None, now: datetime) -> Part:
     meta, account = cluster.metadata, pod.service_account_name(cluster)
     if found.account:
         if blocker := owned.leaving(SERVICE_ACCOUNT, found.account.metadata, cluster):
-            part = Part(blockers=[blocker], holds_pods=True)
-    elif not _has_own_account(cluster):
+            part.hold(blocker)
+    elif not pod.users_service_account(cluster):
         wanted = owned.manifest(SERVICE_ACCOUNT, cluster, account)
         part.prerequisites += converge(SERVICE_ACCOUNT, wanted, None, meta.uid, quiet=True)
     elif not subject.pods.head.all:
         reason = "AutoscalerServiceAccountNotFound"
         message = f"ServiceAccount {account}, which the head's template names, does not exist"
-        blocker = Blocker(reason, message, event=reason)
-        part = Part(blockers=[blocker], holds_pods=True, wake_after_seconds=RECHECK_SECONDS)
+        part.hold(Blocker(reason, message, event=reason, recheck_seconds=RECHECK_SECONDS))
 
     name = names.clip50(meta.name)
     role = {"rules": _rules(cluster)}

@@ -12,16 +12,16 @@ from datetime import datetime
 import msgspec
 
 from raycontroller.api import labels, names
-from raycontroller.api.annotations import PREFIX
 from raycontroller.api.meta import Json
 from raycontroller.api.sources import SECRETS
 from raycontroller.api.views import Pod
+from raycontroller.cluster import marks
 from raycontroller.cluster.census import Members
 from raycontroller.cluster.concern import Blocker, Concern, Part, Subject, Weight
 from raycontroller.cluster.concerns import owned
 from raycontroller.cluster.pod import tls
 from raycontroller.kube.objects import Document, Meta, Object
-from raycontroller.kube.resources import POD, SECRET, Resource
+from raycontroller.kube.resources import SECRET, Resource
 from raycontroller.runtime.children import owner_reference
 from raycontroller.runtime.plan import Patch, Step
 from raycontroller.runtime.reconciler import Reader
@@ -30,9 +30,6 @@ _GROUP = "cert-manager.io"
 ISSUER = Resource(f"{_GROUP}/v1", "issuers", "Issuer")
 CERTIFICATE = Resource(f"{_GROUP}/v1", "certificates", "Certificate")
 _SOURCES = {resource: owned.source(resource) for resource in (ISSUER, CERTIFICATE)}
-
-ISSUED = f"{PREFIX}certificate-issued"
-"""On a waiting Pod. Any edit has the kubelet refresh its volumes now, and not within a minute."""
 
 _COMPONENT = "app.kubernetes.io/component"
 _NODE_TYPES = {f"{each}-certificate": each for each in (labels.HEAD, labels.WORKER)}
@@ -118,7 +115,7 @@ def _plan(subject: Subject, chain: Chain | None, now: datetime) -> Part:
     if chain.unavailable:
         message = f"spec.tlsOptions needs cert-manager: {chain.unavailable}"
         reason = "CertManagerUnavailable"
-        return Part(blockers=[Blocker(reason, message, event=reason)], holds_pods=True)
+        return Part().hold(Blocker(reason, message, event=reason))
     for resource, body in chain.wanted:
         name = body["metadata"]["name"]
         existing, secret = chain.existing[name], chain.secrets.get(name)
@@ -197,23 +194,21 @@ def _follow(
     )
     message = f"Waiting for cert-manager to issue Certificate {name}{detail}"
     if not is_issued:
-        part.blockers.append(Blocker("WaitingForCertificate", message, Weight.PROGRESS))
-        part.holds_pods = True
-        part.wake_after_seconds = owned.RECHECK_SECONDS
+        part.hold(Blocker("WaitingForCertificate", message, Weight.PROGRESS))
+        part.deadlines.append(owned.RECHECK_SECONDS)
     elif unready or ready.get("reason") == "Expired":
         weight = Weight.PROGRESS if unready else Weight.FAULT
         part.blockers.append(Blocker("WaitingForCertificate", message, weight))
 
 
 def _is_kept_waiting(pod: Pod, listed: set[str]) -> bool:
-    is_new = pod.status.phase == "Pending" and ISSUED not in pod.metadata.annotations
+    is_new = pod.status.phase == "Pending" and marks.ISSUED not in pod.metadata.annotations
     return is_new and pod.status.pod_ip in listed
 
 
 def _hurry(pod: Pod) -> Step:
     why = f"Told Pod {pod.metadata.name} that its certificate is issued"
-    patch = {"metadata": {"annotations": {ISSUED: "true"}}}
-    return Patch(POD, pod.metadata, patch, guarded=False, why=why)
+    return marks.annotate(pod, {marks.ISSUED: "true"}, why)
 
 
 CONCERN = Concern((*_SOURCES.values(), SECRETS), _observe, _plan)

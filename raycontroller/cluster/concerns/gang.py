@@ -24,8 +24,7 @@ def _plan(subject: Subject, found: groups.Found, now: datetime) -> Part:
     part = Part(prerequisites=list(outcome.steps))
     if hold := outcome.hold:
         weight, event = (Weight.PROGRESS, "") if hold.passes else (Weight.FAULT, hold.reason)
-        part.blockers.append(Blocker(hold.reason, hold.message, weight, event))
-        part.holds_pods, part.wake_after_seconds = True, groups.RECHECK_SECONDS
+        part.hold(Blocker(hold.reason, hold.message, weight, event, groups.RECHECK_SECONDS))
     return part
 
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from raycontroller.api import known, labels, names
-from raycontroller.api.annotations import PREFIX
 from raycontroller.api.cluster import RayCluster
 from raycontroller.api.cluster_options import IngressOptions
 from raycontroller.api.meta import Json
+from raycontroller.cluster import pod
 from raycontroller.cluster.concern import Blocker, Concern, Part, Subject, Weight
 from raycontroller.cluster.concerns import owned, services
 from raycontroller.dashboard.endpoint import DASHBOARD_PORT
@@ -21,7 +21,6 @@ INGRESSES = owned.source(INGRESS)
 ROUTES = owned.source(ROUTE)
 
 _CLASS = "kubernetes.io/ingress.class"
-_NOT_COPIED = (known.LAST_APPLIED, PREFIX)
 _ROUTE_HOST_LENGTH = 51
 """OpenShift makes one DNS label of a Route's name and its namespace."""
 _UNDECIDED = Blocker(
@@ -51,7 +50,7 @@ def _manifest(resource: Resource, cluster: RayCluster) -> Json:
     service = names.head_service(meta.name, cluster.spec)
     ports = {port.get("name"): port.get("port") for port in services.head_ports(cluster)}
     port = ports.get("dashboard") or DASHBOARD_PORT
-    annotations = {k: v for k, v in meta.annotations.items() if not k.startswith(_NOT_COPIED)}
+    annotations = known.shareable(meta.annotations)
     spec: Json
     if resource is ROUTE:
         target = {"kind": "Service", "name": service, "weight": 100}
@@ -66,11 +65,7 @@ def _manifest(resource: Resource, cluster: RayCluster) -> Json:
         rule = {"http": {"paths": [path]}} | ({"host": options.host} if options.host else {})
         optional = {"tls": options.tls, "ingressClassName": annotations.pop(_CLASS, None)}
         spec = {"rules": [rule]} | {key: value for key, value in optional.items() if value}
-    own_labels = {
-        labels.CLUSTER: meta.name,
-        labels.IDENTIFIER: names.clip63(f"{meta.name}-head"),
-        **labels.STANDARD,
-    }
+    own_labels = {labels.CLUSTER: meta.name, **pod.usual_labels(meta.name, labels.HEAD)}
     name = _name(resource, cluster)
     return owned.manifest(resource, cluster, name, own_labels, annotations) | {"spec": spec}
 

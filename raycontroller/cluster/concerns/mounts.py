@@ -12,6 +12,7 @@ from raycontroller.api.cluster import GroupSpec
 from raycontroller.api.sources import SECRETS
 from raycontroller.api.views import Pod
 from raycontroller.cluster import blockers
+from raycontroller.cluster.census import is_scheduled
 from raycontroller.cluster.concern import Blocker, Concern, Part, Subject
 from raycontroller.kube.errors import KubeError
 from raycontroller.kube.objects import Object, decode_object
@@ -38,7 +39,7 @@ def _required(group: GroupSpec) -> Iterator[tuple[Source[Object], str]]:
 
 def _awaits_volumes(pod: Pod) -> bool:
     mounted = pod.condition("PodReadyToStartContainers")
-    placed = pod.status.phase == "Pending" and blockers.is_scheduled(pod)
+    placed = pod.status.phase == "Pending" and is_scheduled(pod)
     return placed and not (mounted and mounted.status == "True")
 
 
@@ -64,12 +65,12 @@ async def _observe(subject: Subject, read: Reader) -> list[Blocker]:
             if missing[source, name]:
                 kind = source.resource.kind
                 message = f'{blockers.counted(title, waiting)}: {kind} "{name}" does not exist'
-                found.append(Blocker(f"Missing{kind}", message))
+                found.append(Blocker(f"Missing{kind}", message, recheck_seconds=RECHECK_SECONDS))
     return found
 
 
 def _plan(subject: Subject, found: list[Blocker], now: datetime) -> Part:
-    return Part(blockers=found, wake_after_seconds=RECHECK_SECONDS if found else None)
+    return Part(blockers=found)
 
 
 CONCERN = Concern((), _observe, _plan)

@@ -92,9 +92,9 @@ def require(
         message = (
             f"{resource.kind} {existing.metadata.name} is not this cluster's; delete or rename it"
         )
-        blocker = Blocker("NameTaken", message, event=f"FailedToCreate{resource.kind}")
+        event = f"FailedToCreate{resource.kind}"
+        blocker = Blocker("NameTaken", message, event=event, recheck_seconds=RECHECK_SECONDS)
     if blocker:
-        part.blockers.append(blocker)
-        part.holds_pods, part.wake_after_seconds = True, RECHECK_SECONDS
+        part.hold(blocker)
     else:
         part.upkeep += converge(resource, wanted, existing, uid)

@@ -13,7 +13,7 @@ from raycontroller.runtime.reconciler import Reader
 FINALIZER = "ray.io/gcs-ft-redis-cleanup-finalizer"
 
 
-def is_cleaned_up(subject: Subject) -> bool:
+def needs_cleanup(subject: Subject) -> bool:
     cluster = subject.cluster
     options = cluster.spec.gcs_fault_tolerance_options
     embedded = options is not None and options.backend == "rocksdb"
@@ -25,7 +25,7 @@ async def _observe(subject: Subject, read: Reader) -> None:
 
 
 def _plan(subject: Subject, found: None, now: datetime) -> Part:
-    wanted = is_cleaned_up(subject)
+    wanted = needs_cleanup(subject)
     steps = children.finalizer(RAY_CLUSTER, subject.cluster.metadata, FINALIZER, wanted=wanted)
     return Part(prerequisites=steps) if wanted else Part(upkeep=steps)
 

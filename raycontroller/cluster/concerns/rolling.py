@@ -20,11 +20,11 @@ from raycontroller.cluster.workers import STEPS_PER_PLAN
 from raycontroller.dashboard.drain import StartDrain
 from raycontroller.dashboard.endpoint import Endpoint, dashboard_of
 from raycontroller.dashboard.jobs import GetJob, JobInfo
-from raycontroller.kube.resources import POD
-from raycontroller.runtime.plan import Patch, Poll, Step
+from raycontroller.runtime.plan import Poll, Step
 from raycontroller.runtime.reconciler import Answer, Reader
 
 POLL_SECONDS = 1.0
+"""A drained worker holds its accelerators, idle, until we hear that its drain is over."""
 RETRY_SECONDS = 60
 """Between drain jobs for one replica, while they fail. Each stays in Ray's list of jobs."""
 
@@ -103,7 +103,7 @@ def _adopt(group: WorkerGroupSpec, members: Members) -> list[Step]:
     stamp = {marks.TEMPLATE_HASH: fingerprint.of_group(group)}
     why = f"Took the workers of group {group.group_name} to match its template"
     return [
-        _annotate(pod, stamp, why)
+        marks.annotate(pod, stamp, why)
         for pod in members.by_template.get("", [])[:STEPS_PER_PLAN]
         if group.num_of_hosts == 1 or marks.REPLICA_NAME in pod.metadata.labels
     ]
@@ -140,10 +140,8 @@ def _begin(
 
 def _continue(subject: Subject, drain: Drain, now: datetime, part: Part) -> None:
     pods, query, answer = drain.replica.pods, drain.query, drain.answer
-    since, status = (
-        _marked_at(drain.replica),
-        answer.value.status if answer and answer.value else None,
-    )
+    since = _marked_at(drain.replica)
+    status = answer.value.status if answer and answer.value else None
     if status == JobStatus.SUCCEEDED or all(map(_holds_no_work, pods)):
         part.upkeep += (removal.delete(pod, f"{_BECAUSE}, and its drain is over") for pod in pods)
         return
@@ -158,7 +156,7 @@ def _continue(subject: Subject, drain: Drain, now: datetime, part: Part) -> None
     elif status in (JobStatus.FAILED, JobStatus.STOPPED):
         told = _cannot_drain(title, "see the logs of the Ray jobs named raycontroller-drain-*")
         if (wait := since + RETRY_SECONDS - now.timestamp()) > 0:
-            part.wake_after_seconds = wait
+            part.deadlines.append(wait)
         else:
             part.upkeep += _set_marks(pods, int(now.timestamp()))
     elif query and answer and status is None:
@@ -185,17 +183,13 @@ def _cannot_drain(title: str, detail: str) -> Blocker:
 
 def _set_marks(pods: list[Pod], since: int) -> list[Step]:
     return [
-        _annotate(
+        marks.annotate(
             pod,
             {marks.DRAIN: f"{since}/{_restarts(pod)}"},
             f"Marked worker Pod {pod.metadata.name} for draining",
         )
         for pod in pods
     ]
-
-
-def _annotate(pod: Pod, values: dict[str, str], why: str) -> Step:
-    return Patch(POD, pod.metadata, {"metadata": {"annotations": values}}, guarded=False, why=why)
 
 
 CONCERN = Concern((), _observe, _plan)

@@ -7,10 +7,14 @@ from typing import NamedTuple
 from raycontroller.api import labels, names
 from raycontroller.api.cluster import RayCluster
 from raycontroller.api.meta import Json
-from raycontroller.api.pods import ray_container
+from raycontroller.api.pods import SERVE_PORT, ray_container
 from raycontroller.api.sources import HEAD_SERVICES, SERVE_SERVICES
+from raycontroller.cluster import pod
 from raycontroller.cluster.concern import Blocker, Concern, Part, Subject
 from raycontroller.cluster.concerns import owned
+from raycontroller.cluster.pod.draft import GCS_PORT
+from raycontroller.cluster.pod.flags import METRICS_PORT
+from raycontroller.dashboard.endpoint import DASHBOARD_PORT
 from raycontroller.kube.objects import Document, decode_document
 from raycontroller.kube.resources import SERVICE
 from raycontroller.kube.selectors import Selector
@@ -22,8 +26,12 @@ from raycontroller.runtime.source import Source
 HEADLESS_SERVICES = Source(SERVICE, decode_document, Selector.of({labels.HEADLESS_SERVICE: ()}))
 ENABLE_SERVE = "ray.io/enable-serve-service"
 
-_DEFAULT_PORTS = {"client": 10001, "dashboard": 8265, "gcs-server": 6379, "serve": 8000}
-_METRICS_PORT = 8080
+_DEFAULT_PORTS = {
+    "client": 10001,
+    "dashboard": DASHBOARD_PORT,
+    "gcs-server": int(GCS_PORT),
+    "serve": SERVE_PORT,
+}
 _HEADLESS = {"clusterIP": "None", "publishNotReadyAddresses": True}
 
 
@@ -60,7 +68,7 @@ def head_ports(cluster: RayCluster) -> list[Json]:
         for port in ray_container(head.template).get("ports", ())
     }
     ours = dict(declared or _DEFAULT_PORTS)
-    ours.setdefault("metrics", _METRICS_PORT)
+    ours.setdefault("metrics", int(METRICS_PORT))
     given = (head.head_service or {}).get("spec", {}).get("ports", ())
     # Go clients write `targetPort: 0` for none, which the server would never be seen to hold.
     ports = [{key: value for key, value in port.items() if value} for port in given]
@@ -70,21 +78,21 @@ def head_ports(cluster: RayCluster) -> list[Json]:
     return ports
 
 
-def _head_service(subject: Subject) -> Json:
-    cluster = subject.cluster
-    name, head = cluster.metadata.name, cluster.spec.head_group_spec
-    selector = {
-        labels.CLUSTER: name,
-        labels.NODE_TYPE: labels.HEAD,
-        labels.IDENTIFIER: names.clip63(f"{name}-head"),
-        **labels.STANDARD,
-    }
-    # Where the head Pod's labels differ from the usual, the selector must follow.
-    overrides = head.template.get("metadata", {}).get("labels", {}) | head.labels
-    selector |= {
-        key: overrides[key] for key in (labels.IDENTIFIER, *labels.STANDARD) if key in overrides
-    }
+def _head_selector(subject: Subject) -> dict[str, str]:
+    """Selects the head that runs, whatever its template says by now; else the one to come."""
+    name, group = subject.cluster.metadata.name, subject.cluster.spec.head_group_spec
+    usual, head = pod.usual_labels(name, labels.HEAD), subject.pods.the_head
+    if head and subject.pods.head.alive:
+        actual = head.metadata.labels
+    else:
+        actual = usual | group.template.get("metadata", {}).get("labels", {}) | group.labels
+    fixed = {labels.CLUSTER: name, labels.NODE_TYPE: labels.HEAD}
+    return fixed | {key: actual[key] for key in usual if key in actual}
 
+
+def _head_service(subject: Subject) -> Json:
+    cluster, selector = subject.cluster, _head_selector(subject)
+    name, head = cluster.metadata.name, cluster.spec.head_group_spec
     base = head.head_service or {}
     metadata = base.get("metadata", {})
     spec = base.get("spec", {}) | {"selector": selector, "ports": head_ports(cluster)}
@@ -101,10 +109,16 @@ def _head_service(subject: Subject) -> Json:
     ) | {"spec": spec}
 
 
+def _headless_name(cluster: RayCluster) -> str:
+    return f"{cluster.metadata.name}-headless"
+
+
 def _headless_service(cluster: RayCluster) -> Json:
     name = cluster.metadata.name
     selector = {labels.CLUSTER: name, labels.NODE_TYPE: labels.WORKER}
-    body = owned.manifest(SERVICE, cluster, f"{name}-headless", {labels.HEADLESS_SERVICE: name})
+    body = owned.manifest(
+        SERVICE, cluster, _headless_name(cluster), {labels.HEADLESS_SERVICE: name}
+    )
     return body | {"spec": {"type": "ClusterIP", "selector": selector, **_HEADLESS}}
 
 
@@ -131,7 +145,7 @@ async def _observe(subject: Subject, read: Reader) -> Services:
     return Services(
         head=read.get(HEAD_SERVICES, name),
         former_heads=[s for s in read.owned(HEAD_SERVICES, meta.uid) if s.metadata.name != name],
-        headless=read.get(HEADLESS_SERVICES, f"{meta.name}-headless") if wants_headless else None,
+        headless=read.get(HEADLESS_SERVICES, _headless_name(cluster)) if wants_headless else None,
         serve=read.get(SERVE_SERVICES, names.serve_service(meta.name)),
     )
 
@@ -192,7 +206,7 @@ def _with_address(service: Json, address: str) -> Json:
 def _has_pods_older_than(subject: Subject, service: Document) -> bool:
     """Those find their head by the name that they were created with."""
     since = service.metadata.creation_timestamp
-    created = (pod.metadata.creation_timestamp for pod in subject.pods.workers())
+    created = (worker.metadata.creation_timestamp for worker in subject.pods.workers())
     return any(since is None or time is None or time <= since for time in created)
 
 

@@ -88,7 +88,7 @@ def _plan(subject: Subject, found: Token, now: datetime) -> Part:
     if found.secret:
         # Pods that read it now would disagree with those that read its successor.
         blocker = owned.leaving(SECRET, found.secret.metadata, cluster)
-        return Part(blockers=[blocker], holds_pods=True) if blocker else Part()
+        return Part().hold(blocker) if blocker else Part()
     name = names.token_secret(cluster.metadata.name, cluster.spec)
     body = owned.manifest(SECRET, cluster, name, {labels.CLUSTER: cluster.metadata.name})
     body["data"] = auth.secret_data(b64encode(b64encode(found.fresh)).decode())

@@ -22,11 +22,16 @@ _START = (
 )
 
 
-def service_account_name(cluster: RayCluster) -> str:
-    """The account that an autoscaling head runs as: the template's, or else one of our making."""
+def users_service_account(cluster: RayCluster) -> str | None:
+    """The one that the head's template names."""
     spec = cluster.spec.head_group_spec.template["spec"]
     named: str | None = spec.get("serviceAccountName") or spec.get("serviceAccount")
-    return named or names.clip50(cluster.metadata.name)
+    return named
+
+
+def service_account_name(cluster: RayCluster) -> str:
+    """The account that an autoscaling head runs as: the user's, or else one of our making."""
+    return users_service_account(cluster) or names.clip50(cluster.metadata.name)
 
 
 def add(draft: Draft) -> list[Json]:

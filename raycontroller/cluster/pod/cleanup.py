@@ -13,7 +13,7 @@ from raycontroller.api.settings import Settings
 from raycontroller.cluster.pod import environment, fault_tolerance, flags, metadata
 from raycontroller.cluster.pod.draft import Draft, default_env, fixed_resources, variable
 
-_DEADLINE_SECONDS = 300
+_DEADLINE_SECONDS = 300  # As long as a deletion waits by default.
 # A minute in all, for a Redis that is restarting.
 _PATIENCE = (
     variable("RAY_redis_db_connect_retries", "120"),
@@ -66,6 +66,8 @@ def redis_cleanup_job(cluster: RayCluster, settings: Settings) -> Json:
             "namespace": cluster.metadata.namespace,
             "ownerReferences": of_head["ownerReferences"],
             **shared,
+            # Jobs are watched by this label, whatever the template has made of it.
+            "labels": shared["labels"] | {labels.CREATED_BY: labels.STANDARD[labels.CREATED_BY]},
         },
         "spec": {
             "backoffLimit": 0,

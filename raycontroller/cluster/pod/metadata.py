@@ -10,6 +10,11 @@ OVERWRITE_COMMAND = "ray.io/overwrite-container-cmd"
 _PREFIX_LENGTH = 50  # With `-worker-` and five random characters, a name still fits a label.
 
 
+def usual_labels(cluster_name: str, node_type: str) -> dict[str, str]:
+    """Those that Services select by, and that a template may yet overrule."""
+    return {labels.IDENTIFIER: names.clip63(f"{cluster_name}-{node_type}"), **labels.STANDARD}
+
+
 def add(draft: Draft) -> None:
     cluster, group = draft.cluster.metadata, draft.group
     given = group.template.get("metadata", {})
@@ -21,8 +26,7 @@ def add(draft: Draft) -> None:
     pod_labels = {
         **draft.settings.default_pod_labels,
         "ray.io/is-ray-node": "yes",
-        labels.IDENTIFIER: names.clip63(f"{cluster.name}-{node_type}"),
-        **labels.STANDARD,
+        **usual_labels(cluster.name, node_type),
         **given.get("labels", {}),
         **group.labels,
         labels.CLUSTER: cluster.name,
