@@ -5,18 +5,16 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from raycontroller.api.cluster import RayCluster
-from raycontroller.api.job import JobDeploymentStatus as State
 from raycontroller.api.job import JobStatus, RayJob
 from raycontroller.api.settings import Settings
-from raycontroller.api.sources import RAY_CLUSTER, RAY_JOB
+from raycontroller.api.sources import RAY_JOB
 from raycontroller.dashboard.jobs import StopJob
-from raycontroller.job import attempt, submitter
+from raycontroller.job import attempt, policy, submitter
 from raycontroller.job.observed import Seen
 from raycontroller.job.status import ENDINGS, FINISHED, Move, has_verdict, tell
 from raycontroller.kube.resources import JOB
 from raycontroller.runtime.children import finalizer
-from raycontroller.runtime.plan import Delete, Patch, Poll, Step, Target
+from raycontroller.runtime.plan import Delete, Patch, Poll, Step
 
 FINALIZER = "ray.io/rayjob-finalizer"
 
@@ -35,7 +33,6 @@ STOP_POLL_SECONDS = 0.5
 
 _ENDED = "raycontroller/ended"
 _RECHECK = timedelta(seconds=2)  # For what only the API server showed, which no watch will report.
-_DELETION_FIELDS = ("deletionStrategy", "shutdownAfterJobFinishes", "ttlSecondsAfterFinished")
 
 
 def independent(step: Step) -> Step:
@@ -55,13 +52,16 @@ def delete_submitter(seen: Seen) -> list[Step]:
 
 def strays(job: RayJob, seen: Seen) -> list[Step]:
     """Deletes clusters of earlier attempts, whose creation landed after those were over."""
-    current = job.status.ray_cluster_name
-    return [_delete(c) for c in seen.owned_clusters if c.name != current and not c.terminating]
+    return _delete_clusters(seen, sparing=job.status.ray_cluster_name)
 
 
 def leftovers(seen: Seen) -> list[Step]:
-    clusters = [_delete(cluster) for cluster in seen.owned_clusters if not cluster.terminating]
-    return [*clusters, *delete_submitter(seen)]
+    return [*_delete_clusters(seen), *delete_submitter(seen)]
+
+
+def _delete_clusters(seen: Seen, sparing: str | None = None) -> list[Step]:
+    living = (cluster for cluster in seen.owned_clusters if not cluster.terminating)
+    return [policy.delete_cluster(cluster) for cluster in living if cluster.name != sparing]
 
 
 def tear_down(seen: Seen, now: datetime, *, keep_cluster: bool = False) -> Move | None:
@@ -105,7 +105,7 @@ def after_the_end(job: RayJob, seen: Seen, now: datetime, settings: Settings) ->
             return move + Move(wake_at=[until])
         move += _end_submitter(job, seen, ended, now)
     # First, as it must not wait for a dashboard that hangs.
-    return _apply_policy(job, seen, ended, now, settings) + move
+    return policy.apply(job, seen, ended, now, settings) + move
 
 
 def finalize(job: RayJob, seen: Seen, now: datetime) -> Move:
@@ -176,58 +176,3 @@ def _end_submitter(job: RayJob, seen: Seen, ended: datetime, now: datetime) -> M
     patch = {"metadata": {"annotations": {_ENDED: "true"}}, "spec": {"activeDeadlineSeconds": 1}}
     why = f"Ended submitter Job {meta.name}"
     return Move(stages=[[Patch(JOB, meta, patch, guarded=False, why=why, independent=True)]])
-
-
-def _apply_policy(
-    job: RayJob, seen: Seen, ended: datetime, now: datetime, settings: Settings
-) -> Move:
-    if seen.spoils(*_DELETION_FIELDS):
-        return Move()
-    due = {
-        (policy, ended + timedelta(seconds=seconds))
-        for policy, seconds in _policies(job, seen, settings)
-    }
-    now_due = {policy for policy, time in due if time <= now}
-    cluster = None if seen.selected else seen.cluster
-    steps: list[Step] = []
-    if "DeleteSelf" in now_due:
-        return Move(stages=[[Delete(RAY_JOB, job.metadata, why="Deleted the finished RayJob")]])
-    if cluster and not cluster.metadata.deletion_timestamp:
-        if "DeleteCluster" in now_due:
-            steps = [_delete(cluster.metadata)]
-        elif "DeleteWorkers" in now_due:
-            steps = _suspend_workers(cluster)
-    return Move(stages=[steps], wake_at=[time for _, time in due])
-
-
-def _policies(job: RayJob, seen: Seen, settings: Settings) -> list[tuple[str | None, int]]:
-    """Each policy that this ending calls for, with its delay in seconds."""
-    spec, strategy = job.spec, job.spec.deletion_strategy
-    completed = job.status.job_deployment_status == State.COMPLETE
-    if strategy and strategy.deletion_rules:
-        return [
-            (rule.policy, rule.condition.ttl_seconds)
-            for rule in strategy.deletion_rules
-            if (rule.condition.job_status == JobStatus.SUCCEEDED) == completed
-        ]
-    if strategy:
-        chosen = strategy.on_success if completed else strategy.on_failure
-        return [(chosen.policy if chosen else None, spec.ttl_seconds_after_finished)]
-    if spec.shutdown_after_job_finishes and not seen.selected:
-        policy = "DeleteSelf" if settings.delete_job_after_finish else "DeleteCluster"
-        return [(policy, spec.ttl_seconds_after_finished)]
-    return []
-
-
-def _suspend_workers(cluster: RayCluster) -> list[Step]:
-    groups = cluster.spec.worker_group_specs
-    if all(group.suspend for group in groups):
-        return []
-    patch = {"spec": {"workerGroupSpecs": [group.dump() | {"suspend": True} for group in groups]}}
-    why = f"Suspended the workers of RayCluster {cluster.metadata.name}"
-    return [Patch(RAY_CLUSTER, cluster.metadata, patch, why=why, event="UpdatedRayCluster")]
-
-
-def _delete(cluster: Target) -> Step:
-    why = f"Deleted RayCluster {cluster.name}"
-    return Delete(RAY_CLUSTER, cluster, why=why, event="DeletedRayCluster")

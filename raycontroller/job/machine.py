@@ -6,7 +6,7 @@
                  └─ Suspended <─ Suspending <┘  `suspend`, from any unfinished state
 
 An attempt begins only where none is left, so `ValidationFailed` never holds a cluster. What is done
-within a state is in `startup`, `run` and `cleanup`.
+within a state is in `startup`, `launch`, `run` and `cleanup`.
 """
 
 from collections.abc import Callable
@@ -19,9 +19,9 @@ from raycontroller.api.job import JobStatus, RayJob, RayJobInfo, SubmissionMode
 from raycontroller.api.settings import Settings
 from raycontroller.api.sources import RAY_JOB
 from raycontroller.api.validation import summary
-from raycontroller.job import attempt, cleanup, gang, run, startup
+from raycontroller.job import attempt, cleanup, gang, launch, run, startup
 from raycontroller.job.observed import Seen
-from raycontroller.job.status import ENDINGS, Move, Reason, enter, tell, to_plan
+from raycontroller.job.status import ENDINGS, SILENT_SINCE, Move, Reason, enter, tell, to_plan
 from raycontroller.runtime.children import finalizer
 from raycontroller.runtime.plan import Plan
 
@@ -30,7 +30,7 @@ _NEVER_RETRIED = (Reason.DEADLINE, Reason.NO_ANSWER)
 _CLEARED: dict[str, object] = {"ray_job_info": RayJobInfo()} | dict.fromkeys(
     (
         *("ray_cluster_name", "ray_cluster_status", "dashboard_url", "job_id", "job_status"),
-        *("message", "reason", "job_status_check_failure_start_time"),
+        *("message", "reason", SILENT_SINCE),
     )
 )
 
@@ -88,7 +88,7 @@ class _Machine:
             return move + tell(blocker)
         if seen.mode == SubmissionMode.INTERACTIVE:
             return move + enter(State.WAITING, message=None)
-        return run.bind(job, seen, self.now) + move + enter(State.RUNNING, message=None)
+        return launch.bind(job, seen, self.now) + move + enter(State.RUNNING, message=None)
 
     def waiting(self) -> Move:
         job, seen = self.job, self.seen
@@ -162,8 +162,8 @@ class _Machine:
         return self._protect() + enter(State.INITIALIZING, **names)
 
     def _follow(self, job_id: str) -> Move:
-        fresh = {"job_id": job_id, "message": None, "job_status_check_failure_start_time": None}
-        return run.bind(self.job, self.seen, self.now, job_id) + enter(State.RUNNING, **fresh)
+        fresh = {"job_id": job_id, "message": None, SILENT_SINCE: None}
+        return launch.bind(self.job, self.seen, self.now, job_id) + enter(State.RUNNING, **fresh)
 
     def _finish(self, ending: str, message: str | None) -> Move:
         assert ending in ENDINGS
@@ -182,7 +182,7 @@ class _Machine:
             return enter(State.RETRYING, **why)
         # The binding is what says that Ray may still have a job to stop.
         started = job.status.job_deployment_status == State.RUNNING
-        bound = run.bind(job, seen, self.now) if started else Move()
+        bound = launch.bind(job, seen, self.now) if started else Move()
         return bound + self._cluster_status() + enter(State.FAILED, end_time=self.now, **why)
 
     def _suspension(self) -> Move | None:

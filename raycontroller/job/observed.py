@@ -12,7 +12,7 @@ from raycontroller.api.cluster import RayCluster
 from raycontroller.api.job import JobDeploymentStatus as State
 from raycontroller.api.job import RayJob, SubmissionMode
 from raycontroller.api.validation import Problem, validate_cluster, validate_job
-from raycontroller.api.views import Job, Pod
+from raycontroller.api.views import ContainerState, Job, Pod
 from raycontroller.association import AssociationOptions
 from raycontroller.dashboard.endpoint import Endpoint, dashboard_of
 from raycontroller.dashboard.jobs import GetJob, GetSession, HasPermit, JobInfo
@@ -66,6 +66,26 @@ class Seen(Observed):
             return self.head is None or bool(sidecar and sidecar.state.terminated)
         job = self.submitter
         return not job or bool(job.true_condition("Complete") or job.true_condition("Failed"))
+
+    @property
+    def submitter_states(self) -> list[ContainerState]:
+        sidecar = self.head and self.head.container(submitter.CONTAINER)
+        found = [sidecar] if sidecar else []
+        for pod in sorted(self.submitter_pods, key=lambda pod: pod.metadata.name):
+            found += [*pod.status.init_container_statuses, *pod.status.container_statuses]
+        return [container.state for container in found]
+
+    @property
+    def submitter_trouble(self) -> str | None:
+        for state in self.submitter_states:
+            if (ended := state.terminated) and ended.exit_code:
+                return ended.message or f"It exited with code {ended.exit_code}"
+            if state.waiting and state.waiting.message:
+                return f"{state.waiting.reason}: {state.waiting.message}"
+        for pod in self.submitter_pods:
+            if (scheduled := pod.condition("PodScheduled")) and scheduled.status == "False":
+                return f"{scheduled.reason}: {scheduled.message}"
+        return None
 
     def job_query(self, job: RayJob) -> GetJob:
         assert self.endpoint

@@ -1,50 +1,26 @@
-"""A running attempt: starting it at most once, hearing Ray, and telling when it is lost."""
+"""A running attempt: hearing Ray, and telling how the attempt ended or was lost."""
 
 from datetime import datetime, timedelta
 
-from msgspec.structs import replace
-
-from raycontroller.api.job import JobDeploymentStatus as State
 from raycontroller.api.job import JobStatus, RayJob, RayJobInfo, SubmissionMode
 from raycontroller.api.settings import Settings
-from raycontroller.api.validation import summary
-from raycontroller.api.views import ContainerState
 from raycontroller.dashboard.exchange import Rejected
 from raycontroller.dashboard.jobs import (
-    GetSession,
-    GrantPermit,
-    HasPermit,
     JobInfo,
     Start,
     SubmitJob,
 )
-from raycontroller.job import attempt, request, startup, submitter
-from raycontroller.job.attempt import Binding
-from raycontroller.job.cleanup import CALL_PAUSE
-from raycontroller.job.observed import SLOW_SUBMITTER, Seen
-from raycontroller.job.status import ENDINGS, Move, Reason, tell
+from raycontroller.job import launch
+from raycontroller.job.observed import Seen
+from raycontroller.job.status import ENDINGS, SILENT_SINCE, Move, Reason, tell
 from raycontroller.job.submitter import ENDED
-from raycontroller.runtime.plan import Poll, Step
+from raycontroller.runtime.plan import Poll
 
 POLL_SECONDS = 1.0
 """Bounds how late a verdict is. Five hundred jobs then cost a fraction of one core."""
 EAGER_POLL_SECONDS = 0.2
 EAGER_FOR = timedelta(seconds=15)
 """Short jobs end, and most mistakes show, this soon after the start."""
-UNHURRIED_POLL_SECONDS = 30.0
-"""For answers that only a call of ours or a new head changes, both of which ask afresh."""
-
-_TIMER = "job_status_check_failure_start_time"
-_REQUEST_FIELDS = ("submissionMode", "runtimeEnvYAML", "entrypointResources")
-
-
-def bind(job: RayJob, seen: Seen, now: datetime, job_id: str | None = None) -> Move:
-    if seen.binding and job_id is None:
-        return Move()
-    step = attempt.record(
-        job, _new_binding(job, seen, now, job_id), "Bound the attempt to its head"
-    )
-    return Move(stages=[[step]])
 
 
 def verdict(job: RayJob, seen: Seen) -> Move | None:
@@ -55,7 +31,7 @@ def verdict(job: RayJob, seen: Seen) -> Move | None:
     if status.job_status in ENDINGS:  # KubeRay had it, and was waiting for the submitter.
         return Move(status={"job_status": status.job_status, "message": status.message})
     if loss(job, seen):
-        for state in _submitter_states(seen):
+        for state in seen.submitter_states:
             words = state.terminated.message if state.terminated else ""
             if words.startswith(ENDED) and (ending := words.removeprefix(ENDED)) in ENDINGS:
                 return Move(status={"job_status": ending, "message": words})
@@ -66,22 +42,22 @@ def follow(job: RayJob, seen: Seen, now: datetime, settings: Settings) -> Move:
     """Keeps asking Ray, copies what it says, and starts the job if Ray is still waiting for it."""
     since = job.status.job_status_check_failure_start_time or now
     timeout = timedelta(seconds=settings.job_status_check_timeout_seconds)
-    silent = Move(status={_TIMER: since}, wake_at=[since + timeout])
+    silent = Move(status={SILENT_SINCE: since}, wake_at=[since + timeout])
     if seen.endpoint is None:
         return silent + tell("Waiting for the head Pod")
     binding, answer = seen.binding, seen.job
     if binding is None:
-        return bind(job, seen, now) + Move(polls=[Poll(seen.job_query(job), POLL_SECONDS)])
+        return launch.bind(job, seen, now) + Move(polls=[Poll(seen.job_query(job), POLL_SECONDS)])
 
     # A job that was taken over has been bound just now, but did not start just now.
     calm_at = min(binding.since, job.status.ray_job_info.start_time or now) + EAGER_FOR
     pace = EAGER_POLL_SECONDS if now < calm_at else POLL_SECONDS
     move = Move(polls=[Poll(seen.job_query(job), pace)], wake_at=[calm_at])
-    move += _replace_submitter(job, seen, settings)
+    move += launch.replace_submitter(job, seen, settings)
     if answer and answer.value:
         return move + _report(answer.value)
     if not job.status.job_status and seen.mode != SubmissionMode.INTERACTIVE:
-        move += _ask_before_starting(job, seen, pace)
+        move += launch.ask_first(job, seen, pace)
     if answer is None:
         return move
     if answer.error:
@@ -92,7 +68,7 @@ def follow(job: RayJob, seen: Seen, now: datetime, settings: Settings) -> Move:
     errors += [each.error for each in (seen.session, seen.permit) if each and each.error]
     if errors:
         return move + silent + tell(f"Cannot submit the job: {errors[0]}")
-    return move + _start(job, seen, binding, now)
+    return move + launch.start(job, seen, binding, now)
 
 
 def loss(job: RayJob, seen: Seen) -> str | None:
@@ -126,7 +102,7 @@ def failed_submission(job: RayJob, seen: Seen) -> tuple[Reason, str] | None:
     deleted = seen.submitter is None or seen.submitter.metadata.terminating
     if seen.mode == SubmissionMode.K8S_JOB and deleted:
         why = Reason.SUBMISSION_FAILED, "The submitter was deleted before it submitted"
-        return None if _replaceable(job, seen) else why
+        return None if launch.replaceable(job, seen) else why
     if seen.mode not in (SubmissionMode.K8S_JOB, SubmissionMode.SIDECAR):
         return None
     if seen.submitter and seen.submitter.true_condition("Complete"):
@@ -134,34 +110,17 @@ def failed_submission(job: RayJob, seen: Seen) -> tuple[Reason, str] | None:
         message = f"The submitter completed, but Ray has no job {job.status.job_id}; {mend}"
         return Reason.APP_FAILED, message
     failed = seen.submitter and seen.submitter.true_condition("Failed")
-    causes = [f"{failed.reason}: {failed.message}" if failed else None, _submitter_trouble(seen)]
+    causes = [f"{failed.reason}: {failed.message}" if failed else None, seen.submitter_trouble]
     lead = f"Job submission has failed: the submitter ended, and Ray has no job {job.status.job_id}"
     return Reason.SUBMISSION_FAILED, ". ".join(filter(None, [lead, *causes]))
 
 
 def silence(job: RayJob, following: Move, now: datetime, settings: Settings) -> str | None:
     """Only if Ray is still silent now, however long the operator itself was away."""
-    since, seconds = following.status.get(_TIMER), settings.job_status_check_timeout_seconds
+    since, seconds = following.status.get(SILENT_SINCE), settings.job_status_check_timeout_seconds
     if since is None or now < since + timedelta(seconds=seconds):
         return None
     return f"No status of job {job.status.job_id} for {seconds} s. {following.status['message']}"
-
-
-def _new_binding(job: RayJob, seen: Seen, now: datetime, job_id: str | None) -> Binding:
-    binding = Binding(attempt.key(job, job_id), now.replace(microsecond=0))
-    if endpoint := seen.endpoint:
-        binding = replace(binding, pod_uid=endpoint.pod_uid, restarts=endpoint.restarts)
-    inherited = job.status.job_deployment_status == State.RUNNING and job_id is None
-    return replace(binding, spent=inherited and not _is_first_head(job, seen))
-
-
-def _is_first_head(job: RayJob, seen: Seen) -> bool:
-    """Whether this head was already running when the attempt could first have been submitted."""
-    ray = seen.head and seen.head.ray_container
-    started = ray and ray.state.running and ray.state.running.started_at
-    ready = job.status.ray_cluster_status.state_transition_times.get("ready")
-    times = [time for time in (ready, job.status.start_time) if time]
-    return bool(started and times and started <= max(times))
 
 
 def _head_change(seen: Seen) -> str | None:
@@ -190,73 +149,6 @@ def _report(info: JobInfo) -> Move:
             "job_status": JobStatus(info.status),
             "message": info.message or None,
             "ray_job_info": RayJobInfo(start_time=info.started, end_time=info.ended),
-            _TIMER: None,
+            SILENT_SINCE: None,
         }
     )
-
-
-def _ask_before_starting(job: RayJob, seen: Seen, pace: float) -> Move:
-    assert seen.endpoint
-    failing = any(answer and answer.error for answer in (seen.session, seen.permit))
-    seconds = pace if failing else UNHURRIED_POLL_SECONDS
-    polls = [Poll(GetSession(seen.endpoint), seconds)]
-    if seen.mode != SubmissionMode.HTTP:
-        polls.append(Poll(HasPermit(seen.endpoint, attempt.key(job)), seconds))
-    return Move(polls=polls)
-
-
-def _start(job: RayJob, seen: Seen, binding: Binding, now: datetime) -> Move:
-    """Ray has no such job, and `loss` finds no fault with that."""
-    endpoint, session = seen.endpoint, seen.session.value if seen.session else None
-    assert endpoint
-    if session is None or (seen.mode != SubmissionMode.HTTP and seen.permit is None):
-        return Move()
-    if seen.permit and seen.permit.value:
-        trouble = _submitter_trouble(seen)
-        waiting = tell(trouble and f"Waiting for the submitter: {trouble}")
-        return waiting + Move(status={_TIMER: None}, wake_at=[now + SLOW_SUBMITTER])
-    if binding.called_at and now < binding.called_at + CALL_PAUSE:
-        return Move(wake_at=[binding.called_at + CALL_PAUSE])
-    call: Step
-    if seen.mode != SubmissionMode.HTTP:
-        call = GrantPermit(endpoint, session, binding.attempt, why="Let the submitter submit")
-    elif seen.spoils(*_REQUEST_FIELDS):
-        return tell(summary(seen.problems))
-    else:
-        call = SubmitJob(endpoint, session, request.build(job), why="Submitted the job to Ray")
-    bound = replace(binding, session=session, called_at=now)
-    step = attempt.record(job, bound, "Bound the attempt to Ray's session")
-    # The call drops our answers, so these polls ask afresh and bring the next pass.
-    return Move(stages=[[step], [call]])
-
-
-def _replaceable(job: RayJob, seen: Seen) -> bool:
-    """Ours only reattaches. Nobody knows what a second run of the user's command would do."""
-    return bool(seen.problems) or not submitter.has_own_command(job)
-
-
-def _replace_submitter(job: RayJob, seen: Seen, settings: Settings) -> Move:
-    missing = seen.mode == SubmissionMode.K8S_JOB and seen.submitter is None
-    if missing and seen.cluster and not seen.problems and _replaceable(job, seen):
-        return Move(stages=[[startup.create_submitter(job, seen.cluster, settings)]])
-    return Move()
-
-
-def _submitter_states(seen: Seen) -> list[ContainerState]:
-    sidecar = seen.head and seen.head.container(submitter.CONTAINER)
-    found = [sidecar] if sidecar else []
-    for pod in sorted(seen.submitter_pods, key=lambda pod: pod.metadata.name):
-        found += [*pod.status.init_container_statuses, *pod.status.container_statuses]
-    return [container.state for container in found]
-
-
-def _submitter_trouble(seen: Seen) -> str | None:
-    for state in _submitter_states(seen):
-        if (ended := state.terminated) and ended.exit_code:
-            return ended.message or f"It exited with code {ended.exit_code}"
-        if state.waiting and state.waiting.message:
-            return f"{state.waiting.reason}: {state.waiting.message}"
-    for pod in seen.submitter_pods:
-        if (scheduled := pod.condition("PodScheduled")) and scheduled.status == "False":
-            return f"{scheduled.reason}: {scheduled.message}"
-    return None

@@ -20,6 +20,8 @@ PROGRESS_SECONDS = 1.0
 """How long news that changes no state may wait, to share a write with what follows."""
 MESSAGE_CHARS = 21_000
 """Ray's own message holds up to 20,000 characters of the log."""
+SILENT_SINCE = "job_status_check_failure_start_time"
+"""The field that times Ray's silence."""
 
 _PROMPT = ("jobDeploymentStatus", "jobStatus", "jobId", "observedGeneration")
 

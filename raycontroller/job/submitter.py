@@ -41,9 +41,7 @@ _GUARD_INHERITS = (
 
 
 def dashboard_url(cluster: RayCluster, settings: Settings) -> str:
-    service = names.head_service(cluster.metadata.name, cluster.spec)
-    host = f"{service}.{cluster.metadata.namespace}.svc.{settings.cluster_domain}"
-    return f"{host}:{dashboard_port(cluster.spec)}"
+    return f"{names.head_host(cluster, settings.cluster_domain)}:{dashboard_port(cluster.spec)}"
 
 
 def has_own_command(job: RayJob) -> bool:
