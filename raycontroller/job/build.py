@@ -1,17 +1,14 @@
-"""Builds a job's RayCluster and its head Service. The spec must be valid."""
+"""Builds a job's RayCluster. The spec must be valid."""
 
 from raycontroller import scheduling
-from raycontroller.api import known, labels, names
+from raycontroller.api import known, labels
 from raycontroller.api.cluster import RayCluster
 from raycontroller.api.job import RayJob, SubmissionMode
 from raycontroller.api.settings import Settings
 from raycontroller.api.sources import RAY_CLUSTER, RAY_JOB
 from raycontroller.job import attempt, submitter
-from raycontroller.kube.objects import Document, Json
-from raycontroller.runtime.children import APPLIED, owner_reference
-
-# What Kubernetes lets only one Service have.
-_EXCLUSIVE = ("clusterIP", "clusterIPs", "externalIPs", "healthCheckNodePort", "loadBalancerIP")
+from raycontroller.kube.objects import Json
+from raycontroller.runtime.children import owner_reference
 
 
 def cluster(job: RayJob, settings: Settings) -> Json:
@@ -42,33 +39,3 @@ def cluster(job: RayJob, settings: Settings) -> Json:
         body["metadata"]["labels"] |= marks.labels
         annotations |= marks.annotations
     return body
-
-
-def service_name(job: RayJob) -> str:
-    return names.default_head_service(job.metadata.name)
-
-
-def service(job: RayJob, original: Document) -> Json:
-    """The cluster's head Service, under a name that outlasts attempts."""
-    meta, given = job.metadata, original.part("spec")
-    spec = {name: value for name, value in given.items() if name not in _EXCLUSIVE}
-    spec["ports"] = [
-        {name: value for name, value in port.items() if name != "nodePort"}
-        for port in given.get("ports", ())
-    ]
-    if given.get("clusterIP") == "None":
-        spec["clusterIP"] = "None"
-    identity = {labels.NODE_TYPE: labels.HEAD, labels.IDENTIFIER: f"{meta.name}-head"}
-    return {
-        "apiVersion": "v1",
-        "kind": "Service",
-        "metadata": {
-            "name": service_name(job),
-            "namespace": meta.namespace,
-            "labels": labels.origin("RayJob", meta.name) | identity,
-            # They may be what keeps a load balancer private.
-            "annotations": {k: v for k, v in original.metadata.annotations.items() if k != APPLIED},
-            "ownerReferences": [owner_reference(RAY_JOB, meta)],
-        },
-        "spec": spec,
-    }

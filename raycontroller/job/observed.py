@@ -16,7 +16,7 @@ from raycontroller.api.views import ContainerState, Job, Pod
 from raycontroller.association import AssociationOptions
 from raycontroller.dashboard.endpoint import Endpoint, dashboard_of
 from raycontroller.dashboard.jobs import GetJob, GetSession, HasPermit, JobInfo
-from raycontroller.job import attempt, build, submitter
+from raycontroller.job import attempt, submitter
 from raycontroller.job.status import FINISHED, has_verdict
 from raycontroller.kube.objects import Document, Meta
 from raycontroller.kube.selectors import Selector
@@ -116,7 +116,7 @@ async def observe(job: RayJob, read: Reader) -> Seen:
         seen = replace(
             seen,
             cluster_service=read.get(sources.HEAD_SERVICES, name),
-            service=read.get(sources.HEAD_SERVICES, build.service_name(job)),
+            service=read.get(sources.HEAD_SERVICES, names.default_head_service(job.metadata.name)),
         )
     return seen
 

@@ -3,17 +3,17 @@
 from collections import Counter
 from datetime import datetime, timedelta
 
-from raycontroller.api import annotations, conditions, labels
+from raycontroller.api import annotations, conditions, labels, names, stable_service
 from raycontroller.api.cluster import RayCluster
 from raycontroller.api.job import RayJob, SubmissionMode
 from raycontroller.api.settings import Settings
-from raycontroller.api.sources import RAY_CLUSTER
+from raycontroller.api.sources import RAY_CLUSTER, RAY_JOB
 from raycontroller.api.validation import summary, validate_cluster
 from raycontroller.job import build, cleanup, submitter
 from raycontroller.job.observed import Seen
 from raycontroller.job.status import Move, Reason, tell
-from raycontroller.kube.resources import JOB, SERVICE
-from raycontroller.runtime.children import converge
+from raycontroller.kube.resources import JOB
+from raycontroller.runtime.children import APPLIED
 from raycontroller.runtime.plan import Create, Event, Step
 
 SLOW_HEAD = timedelta(seconds=5)
@@ -21,6 +21,8 @@ SLOW_HEAD = timedelta(seconds=5)
 than Ray takes to start. A head that is this slow is pulling its image, as the submitter should."""
 
 _REPLACING = "Waiting for the last submitter to go"
+# Only one Service can have these, and the cluster's own does.
+_FIXED_ADDRESSES = ("externalIPs", "loadBalancerIP")
 
 
 def prepare(job: RayJob, seen: Seen, now: datetime, settings: Settings) -> Move:
@@ -45,10 +47,12 @@ def prepare(job: RayJob, seen: Seen, now: datetime, settings: Settings) -> Move:
 
 
 def service(job: RayJob, seen: Seen) -> Move:
-    original = seen.cluster_service
-    if original is None or original.metadata.name == build.service_name(job):
+    meta, original = job.metadata, seen.cluster_service
+    if original is None or original.metadata.name == names.default_head_service(meta.name):
         return Move()
-    steps = converge(SERVICE, build.service(job, original), seen.service, job.metadata.uid)
+    # They may be what keeps a load balancer private.
+    marks = {key: value for key, value in original.metadata.annotations.items() if key != APPLIED}
+    steps = stable_service.head(RAY_JOB, meta, original, seen.service, marks, _FIXED_ADDRESSES)
     return Move(stages=[[cleanup.independent(step) for step in steps]])
 
 

@@ -185,10 +185,6 @@ def route_name(service: RayService) -> str:
     return f"{service.metadata.name}-httproute"
 
 
-def head_service_name(service: RayService) -> str:
-    return names.default_head_service(service.metadata.name)
-
-
 def serve_port(cluster: RayCluster) -> int:
     return serve_port_of(ray_container(cluster.spec.head_group_spec.template))
 
@@ -199,7 +195,9 @@ async def observe(service: RayService, read: Reader) -> Seen:
     clusters = (_cluster(document, read) for document in await _clusters(service, read))
     return Seen(
         clusters={cluster.name: cluster for cluster in sorted(clusters, key=lambda c: c.name)},
-        head_service=_own(read, HEAD_SERVICES, head_service_name(service), uid),
+        head_service=_own(
+            read, HEAD_SERVICES, names.default_head_service(service.metadata.name), uid
+        ),
         serve_services=tuple(serve_services),
         endpoints=_ready_behind(read, *serve_services),
         gateway=_own(read, GATEWAYS, gateway_name(service), uid),

@@ -1,18 +1,14 @@
 """The Services in front of a service's clusters, and the label that puts a head behind one."""
 
-from raycontroller.api import labels, names
+from raycontroller.api import labels, names, stable_service
 from raycontroller.api.meta import Json
 from raycontroller.api.pods import SERVE_PORT, ray_container
 from raycontroller.api.service import RayService
 from raycontroller.api.sources import RAY_CLUSTER, RAY_SERVICE
-from raycontroller.kube.objects import Document
 from raycontroller.kube.resources import POD, SERVICE
 from raycontroller.runtime.children import converge, owner_reference
 from raycontroller.runtime.plan import Patch, Step
-from raycontroller.service.observed import Cluster, Seen, head_service_name
-
-# The API server gives each Service its own, so they are not copied from one to another.
-_ALLOCATED = ("clusterIP", "clusterIPs", "ipFamilies", "healthCheckNodePort", "nodePort")
+from raycontroller.service.observed import Cluster, Seen
 
 
 def serve_ports(cluster: Cluster, custom: Json | None) -> list[Json]:
@@ -37,21 +33,11 @@ def head(service: RayService, seen: Seen, cluster: Cluster) -> list[Step]:
     """The stable head Service, as a copy of that cluster's own."""
     if cluster.head_service is None:
         return []
-    meta, original = service.metadata, cluster.head_service.part("spec")
-    spec = _without_allocations(original)
-    spec["ports"] = [_without_allocations(port) for port in original.get("ports", ())]
-    has_address = seen.head_service and not _is_headless(seen.head_service.part("spec"))
-    if _is_headless(original) and not has_address:  # Clients may have come to rely on one.
-        spec["clusterIP"] = "None"
     custom = cluster.resource.spec.head_group_spec.head_service or {}
-    metadata = {
-        "name": head_service_name(service),
-        "labels": labels.origin(service.kind, meta.name)
-        | {labels.NODE_TYPE: labels.HEAD, labels.IDENTIFIER: f"{meta.name}-head"},
-        "annotations": custom.get("metadata", {}).get("annotations", {}),
-        "ownerReferences": [owner_reference(RAY_SERVICE, meta)],
-    }
-    return _converge(metadata, spec, seen.head_service, meta.uid)
+    annotations = custom.get("metadata", {}).get("annotations", {})
+    return stable_service.head(
+        RAY_SERVICE, service.metadata, cluster.head_service, seen.head_service, annotations
+    )
 
 
 def serve(service: RayService, seen: Seen, cluster: Cluster) -> list[Step]:
@@ -67,7 +53,7 @@ def serve(service: RayService, seen: Seen, cluster: Cluster) -> list[Step]:
     }
     spec = _serve_spec(cluster, custom)
     existing = next((each for each in seen.serve_services if each.metadata.name == name), None)
-    steps = _converge(metadata, spec, existing, meta.uid) if spec["ports"] else []
+    steps = stable_service.keep(metadata, spec, existing, meta.uid) if spec["ports"] else []
     if existing:  # One under an earlier name goes only once this one is there.
         for renamed in seen.serve_services:
             steps += [] if renamed is existing else converge(SERVICE, None, renamed, meta.uid)
@@ -83,7 +69,7 @@ def backend(service: RayService, cluster: Cluster) -> list[Step]:
     }
     spec = _serve_spec(cluster, {})
     uid = cluster.metadata.uid
-    return _converge(metadata, spec, cluster.serve_service, uid) if spec["ports"] else []
+    return stable_service.keep(metadata, spec, cluster.serve_service, uid) if spec["ports"] else []
 
 
 def label_head(service: RayService, cluster: Cluster) -> list[Step]:
@@ -136,18 +122,3 @@ def _serve_spec(cluster: Cluster, custom: Json) -> Json:
         "ports": serve_ports(cluster, custom),
         "selector": {labels.CLUSTER: cluster.name, labels.SERVE: "true"},
     }
-
-
-def _without_allocations(fields: Json) -> Json:
-    return {key: value for key, value in fields.items() if key not in _ALLOCATED}
-
-
-def _is_headless(spec: Json) -> bool:
-    return spec.get("clusterIP") == "None"
-
-
-def _converge(metadata: Json, spec: Json, existing: Document | None, owner_uid: str) -> list[Step]:
-    if existing and _is_headless(existing.part("spec")) != _is_headless(spec):
-        return converge(SERVICE, None, existing, owner_uid)  # No edit can change that.
-    wanted = {"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec}
-    return converge(SERVICE, wanted, existing, owner_uid)

@@ -7,7 +7,7 @@ import pytest
 from e2e.harness.manifests import cluster_spec, pod_template, ray_cluster, ray_job
 from raycontroller.api.sources import RAY_CLUSTER, RAY_JOB
 from raycontroller.job.attempt import BINDING
-from raycontroller.kube.resources import JOB, POD
+from raycontroller.kube.resources import JOB, POD, SERVICE
 from unit.sim.lifecycles.jobs import FOREVER, ends, reaches, running
 from unit.sim.lifecycles.script import HEADS, ready
 from unit.sim.standin import ended, is_true, name_of
@@ -421,3 +421,23 @@ async def test_a_cluster_name_erased_from_the_status_before_the_start_is_restore
         await ends(w, job, "Complete", runs=1)
         assert w.server.get(RAY_CLUSTER, name)["metadata"]["uid"] == cluster["metadata"]["uid"]
         assert [line for line in w.trace.logs if line["level"] == "error"] == []
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [("ClusterIP", "NodePort"), ("NodePort", "ClusterIP")]
+)
+async def test_the_jobs_service_follows_a_retry_whose_head_service_is_of_another_type(
+    first, second
+):
+    async with world() as w:
+        spec = cluster_spec()
+        spec["headGroupSpec"]["serviceType"] = first
+        job = w.apply(ray_job(entrypoint=FOREVER, cluster=spec, backoffLimit=1))
+        await running(w, job)
+        job.set("rayClusterSpec.headGroupSpec.serviceType", second)
+        w.ray.runs[0].move("FAILED")
+        await running(w, job, runs=2)
+        await w.settle()
+        service = w.server.get(SERVICE, f"{job.name}-head-svc")["spec"]
+        assert service["selector"]["ray.io/cluster"] == job.status["rayClusterName"]
+        assert (service["type"], service["clusterIP"] != "None") == (second, True)
