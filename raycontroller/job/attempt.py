@@ -31,6 +31,9 @@ class Binding(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel"):
     """Another operator may have run the attempt on an earlier head: follow it, never start it."""
     called_at: datetime | None = None
     """Written before each call to Ray, to keep calls apart."""
+    cluster: str | None = None
+    job_id: str | None = None
+    """With `cluster`, a spare copy of the names in the status."""
 
 
 def names(job: RayJob) -> tuple[str, str | None]:
@@ -50,16 +53,31 @@ def key(job: RayJob, job_id: str | None = None) -> str:
 
 
 def binding_of(job: RayJob) -> Binding | None:
-    try:
-        found = msgspec.json.decode(job.metadata.annotations[BINDING], type=Binding)
-    except (KeyError, ValueError, RecursionError):
-        return None
-    return found if found.attempt == key(job) and found.since.tzinfo else None
+    found = _stored(job)
+    return found if found and found.attempt == key(job) else None
+
+
+def bound_names(job: RayJob) -> tuple[str | None, str | None] | None:
+    """This attempt's cluster and submission id, without the help of those in the status."""
+    found, began = _stored(job), job.status.start_time
+    if found and began and found.since >= began:
+        recorded = found.cluster, found.job_id
+        return recorded if found.attempt == _hash(job.metadata.uid, *recorded).hex() else None
+    return None
 
 
 def record(job: RayJob, binding: Binding | None, why: str) -> Patch:
     text = binding and msgspec.json.encode(binding).decode()
     return Patch(RAY_JOB, job.metadata, {"metadata": {"annotations": {BINDING: text}}}, why=why)
+
+
+def _stored(job: RayJob) -> Binding | None:
+    """It may be an earlier attempt's, or have been copied from another RayJob."""
+    try:
+        found = msgspec.json.decode(job.metadata.annotations[BINDING], type=Binding)
+    except (KeyError, ValueError, RecursionError):
+        return None
+    return found if found.since.tzinfo else None
 
 
 def _hash(*parts: object) -> bytes:

@@ -84,7 +84,12 @@ def replace_submitter(job: RayJob, seen: Seen, settings: Settings) -> Move:
 
 
 def _new_binding(job: RayJob, seen: Seen, now: datetime, job_id: str | None) -> Binding:
-    binding = Binding(attempt.key(job, job_id), now.replace(microsecond=0))
+    binding = Binding(
+        attempt.key(job, job_id),
+        now.replace(microsecond=0),
+        cluster=job.status.ray_cluster_name,
+        job_id=job_id or job.status.job_id,
+    )
     if endpoint := seen.endpoint:
         binding = replace(binding, pod_uid=endpoint.pod_uid, restarts=endpoint.restarts)
     inherited = job.status.job_deployment_status == State.RUNNING and job_id is None

@@ -23,7 +23,7 @@ from raycontroller.job import attempt, cleanup, gang, launch, run, startup
 from raycontroller.job.observed import Seen
 from raycontroller.job.status import ENDINGS, SILENT_SINCE, Move, Reason, enter, tell, to_plan
 from raycontroller.runtime.children import finalizer
-from raycontroller.runtime.plan import Plan
+from raycontroller.runtime.plan import Plan, Status
 
 # Another attempt would only run into the same limit, or beside a job that may still be running.
 _NEVER_RETRIED = (Reason.DEADLINE, Reason.NO_ANSWER)
@@ -36,6 +36,8 @@ _CLEARED: dict[str, object] = {"ray_job_info": RayJobInfo()} | dict.fromkeys(
 
 
 def plan(job: RayJob, seen: Seen, now: datetime, settings: Settings) -> Plan:
+    if seen.erased:
+        return Plan(status=Status(job.status.model_copy(update=seen.erased).dump()))
     machine = _Machine(job, seen, now, settings)
     states: dict[str | None, Callable[[], Move]] = {
         State.INITIALIZING: machine.initializing,
@@ -79,8 +81,6 @@ class _Machine:
         job, seen, settings = self.job, self.seen, self.settings
         if interruption := self._suspension() or self._deadline() or self._pre_running_deadline():
             return interruption
-        if not job.status.ray_cluster_name:  # Somebody has erased it. Nothing has run yet.
-            return Move(status={"ray_cluster_name": attempt.names(job)[0]})
         if why := startup.dead_end(seen):
             return self._fail(*why)
         move = self._carry_on(startup.prepare(job, seen, self.now, settings))

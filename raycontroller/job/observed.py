@@ -4,6 +4,7 @@ An absence that would fail an attempt or start the next one has been confirmed w
 A finished job reads no more than its clean-up needs, and nothing once that is done.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
@@ -31,6 +32,8 @@ _TEARING_DOWN = (State.SUSPENDING, State.RETRYING)
 
 @dataclass(frozen=True, kw_only=True)
 class Seen(Observed):
+    erased: Mapping[str, str] = field(default_factory=dict)
+    """Names that the status has lost. If there are any, nothing else has been observed."""
     problems: tuple[Problem, ...] = ()
     mode: str = ""
     """This attempt's, which an edit does not change once the cluster exists."""

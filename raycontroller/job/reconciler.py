@@ -9,7 +9,7 @@ from raycontroller.api import sources
 from raycontroller.api.job import RayJob
 from raycontroller.api.meta import MANAGED_BY_OPERATOR
 from raycontroller.api.settings import Settings
-from raycontroller.job import gang, machine, observed
+from raycontroller.job import gang, machine, observed, recovery
 from raycontroller.job.observed import Seen
 from raycontroller.kube.objects import Document
 from raycontroller.runtime.plan import Plan
@@ -35,6 +35,8 @@ class JobReconciler:
     async def observe(self, job: RayJob, read: Reader, /) -> Seen:
         if not _ours(job):
             return Seen()
+        if erased := await recovery.erased_names(job, read):
+            return Seen(erased=erased)
         return await gang.observe(job, await observed.observe(job, read), self.settings, read)
 
     def plan(self, job: RayJob, seen: Seen, now: datetime, /) -> Plan:

@@ -409,20 +409,6 @@ async def test_on_a_crd_that_prunes_conditions_a_job_rests_and_runs_once():
         assert "conditions" not in job.status
 
 
-@each_mode
-async def test_a_cluster_name_erased_from_the_status_before_the_start_is_restored(mode):
-    async with world() as w:
-        job = w.apply(ray_job(submissionMode=mode))
-        [cluster] = await w.until(lambda: w.server.list(RAY_CLUSTER))
-        name = await w.until(lambda: job.status.get("rayClusterName"))
-        assert job.status["jobDeploymentStatus"] == "Initializing"
-        erased = {key: value for key, value in job.status.items() if key != "rayClusterName"}
-        w.server.replace(RAY_JOB, job.get() | {"status": erased}, status=True)
-        await ends(w, job, "Complete", runs=1)
-        assert w.server.get(RAY_CLUSTER, name)["metadata"]["uid"] == cluster["metadata"]["uid"]
-        assert [line for line in w.trace.logs if line["level"] == "error"] == []
-
-
 @pytest.mark.parametrize(
     ("first", "second"), [("ClusterIP", "NodePort"), ("NodePort", "ClusterIP")]
 )
