@@ -10,11 +10,13 @@ from raycontroller.job import attempt, submitter
 from raycontroller.kube.objects import Json
 from raycontroller.runtime.children import owner_reference
 
+_NOT_COPIED = (attempt.BINDING, known.LAST_APPLIED)
+
 
 def cluster(job: RayJob, settings: Settings) -> Json:
     meta, spec = job.metadata, job.spec
     assert spec.ray_cluster_spec
-    annotations = {k: v for k, v in meta.annotations.items() if k != attempt.BINDING}
+    annotations = {k: v for k, v in meta.annotations.items() if k not in _NOT_COPIED}
     body: Json = {
         "apiVersion": RAY_CLUSTER.api_version,
         "kind": RAY_CLUSTER.kind,

@@ -118,7 +118,8 @@ class _Machine:
         interactive = seen.mode == SubmissionMode.INTERACTIVE and not job.status.job_status
         if interactive and job.spec.job_id and job.spec.job_id != job.status.job_id:
             return self._follow(job.spec.job_id)  # A wrong id has been mended.
-        return self._carry_on(following + startup.service(job, seen))
+        strays = Move(stages=[cleanup.strays(job, seen)])
+        return self._carry_on(following + startup.service(job, seen) + strays)
 
     def suspending(self) -> Move:
         """Once begun it always ends in `Suspended`, which Kueue takes to mean that all is freed."""

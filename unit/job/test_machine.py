@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from e2e.harness.manifests import cluster_spec, pod_template, ray_cluster, ray_job
+from raycontroller.api.known import LAST_APPLIED
 from raycontroller.api.sources import RAY_CLUSTER, RAY_JOB
 from raycontroller.job.attempt import BINDING
 from raycontroller.kube.resources import JOB, POD, SERVICE
@@ -427,3 +428,23 @@ async def test_the_jobs_service_follows_a_retry_whose_head_service_is_of_another
         service = w.server.get(SERVICE, f"{job.name}-head-svc")["spec"]
         assert service["selector"]["ray.io/cluster"] == job.status["rayClusterName"]
         assert (service["type"], service["clusterIP"] != "None") == (second, True)
+
+
+async def test_a_cluster_whose_creation_lands_during_a_later_attempt_goes_at_once():
+    async with world() as w:
+        job = w.apply(ray_job(entrypoint=FOREVER))
+        await running(w, job)
+        [cluster] = w.server.list(RAY_CLUSTER)
+        late = {"name": "late", "ownerReferences": cluster["metadata"]["ownerReferences"]}
+        w.server.create(RAY_CLUSTER, ray_cluster() | {"metadata": late})
+        await w.until(lambda: not w.server.get(RAY_CLUSTER, "late"))
+        assert job.status["jobStatus"] == "RUNNING"
+
+
+async def test_kubectls_copy_of_the_manifest_stays_on_the_job():
+    async with world() as w:
+        manifest = ray_job()
+        manifest["metadata"]["annotations"] = {LAST_APPLIED: "{}", "team": "a"}
+        w.apply(manifest)
+        [cluster] = await w.until(lambda: w.server.list(RAY_CLUSTER))
+        assert cluster["metadata"]["annotations"].keys() & {LAST_APPLIED, "team"} == {"team"}
