@@ -37,6 +37,11 @@ def _early_head_service(difference: Difference) -> bool:
     return bool(named) and only_ours(r"^Service \*")(difference)
 
 
+def _head_stays_down(difference: Difference) -> bool:
+    policy = at(r"^(Pod spec|RayCluster spec\.headGroupSpec\.template\.spec)\.restartPolicy$")
+    return policy(difference) and "Never" in "".join(difference.ours or ())
+
+
 _RAY_ARGS = r"^Pod spec\.containers\[first\]\.args"
 _EXEC = r"(?<=; )exec (?=ray start)"
 _WATCH = r"^\( \(LC_ALL=C.*?& \); "
@@ -66,6 +71,7 @@ KNOWN: dict[str, list[Rule]] = {
         at(r"containers\[ray-job-submitter\]\.(command|args)$"),
         only_ours(r"containers\[ray-job-submitter\]\.env\[RAY_DASHBOARD_ADDRESS\]"),
     ],
+    "Your own submitter command": [_head_stays_down],
     "The job's head Service": [_early_head_service],
     "A retry": [only_ours(r"env\[RAYCONTROLLER_ATTEMPT\]")],
     "Waiting for a certificate": [at(r"initContainers\[wait-for-tls-ip-san\]\.(command|args)")],

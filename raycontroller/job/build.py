@@ -31,8 +31,10 @@ def cluster(job: RayJob, settings: Settings) -> Json:
         },
         "spec": spec.ray_cluster_spec.dump(),
     }
+    head = body["spec"]["headGroupSpec"]["template"]["spec"]
+    if submitter.has_own_command(job) and _must_stay_down(job, body, settings):
+        head.setdefault("restartPolicy", "Never")
     if spec.submission_mode == SubmissionMode.SIDECAR:
-        head = body["spec"]["headGroupSpec"]["template"]["spec"]
         submitter.add_sidecar(head, job, RayCluster.model_validate(body), settings)
         annotations[known.NO_HEAD_RESTART] = "true"
     if settings.batch_scheduler:
@@ -41,3 +43,19 @@ def cluster(job: RayJob, settings: Settings) -> Json:
         body["metadata"]["labels"] |= marks.labels
         annotations |= marks.annotations
     return body
+
+
+def _must_stay_down(job: RayJob, body: Json, settings: Settings) -> bool:
+    """Whether to keep the kubelet from bringing back a head that has forgotten the job.
+
+    Then only the operator can, and it ends the submitter as it does. The policy holds for the whole
+    Pod, so this is not done at the cost of another container's restarts.
+    """
+    built = RayCluster.model_validate(body)
+    has_company = (
+        built.spec.head_group_spec.template["spec"]["containers"][1:]
+        or built.spec.enable_in_tree_autoscaling
+        or built.spec.history_server_options
+        or settings.head_sidecar_containers
+    )
+    return submitter.may_submit_again(job, built) and not (built.fault_tolerant or has_company)

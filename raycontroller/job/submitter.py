@@ -54,6 +54,20 @@ def obeys_permit(job: RayJob, existing: Job) -> bool:
     return DIGEST in existing.metadata.annotations and not has_own_command(job)
 
 
+def may_submit_again(job: RayJob, cluster: RayCluster) -> bool:
+    """Whether the user's command can start afresh without first waiting for a permit."""
+    if job.spec.submission_mode != SubmissionMode.K8S_JOB or not has_own_command(job):
+        return False
+    template = _template(job, cluster)
+    restarts_in_place = template["spec"].get("restartPolicy") == "OnFailure"
+    return restarts_in_place or not _can_be_guarded(template, cluster)
+
+
+def _can_be_guarded(template: Json, cluster: RayCluster) -> bool:
+    """Only Ray's image is known to hold Python, and a light submitter must not have to pull it."""
+    return bool(ray_container(template).get("image") == _default_container(cluster)["image"])
+
+
 def may_start_early(job: RayJob, settings: Settings) -> bool:
     """Other containers may count on a ready cluster, and a gang must not count the submitter."""
     pod = (job.spec.submitter_pod_template or {}).get("spec", {})
@@ -82,8 +96,7 @@ def batch_job(job: RayJob, cluster: RayCluster, settings: Settings) -> Json:
     auth.for_client(cluster, settings).give(pod, container)
     if not has_own_command(job):
         container |= _command(job, container, address, "submitter", settings)
-    elif container.get("image") == _default_container(cluster)["image"]:
-        # Only Ray's image is known to hold Python.
+    elif _can_be_guarded(template, cluster):
         guard = {name: container[name] for name in _GUARD_INHERITS if name in container}
         guard |= {"name": "wait-for-permit"} | _command(job, guard, address, "guard", settings)
         pod["initContainers"] = [*pod.get("initContainers", ()), guard]

@@ -448,3 +448,34 @@ async def test_kubectls_copy_of_the_manifest_stays_on_the_job():
         w.apply(manifest)
         [cluster] = await w.until(lambda: w.server.list(RAY_CLUSTER))
         assert cluster["metadata"]["annotations"].keys() & {LAST_APPLIED, "team"} == {"team"}
+
+
+def with_own_command(image, restart_policy="Never", **cluster):
+    template = pod_template("mine")
+    template["spec"]["restartPolicy"] = restart_policy
+    template["spec"]["containers"][0] |= {"command": ["submit"]} | (
+        {"image": image} if image else {}
+    )
+    return ray_job(submitterPodTemplate=template, cluster=cluster_spec(**cluster))
+
+
+@pytest.mark.parametrize(
+    ("manifest", "comes_back"),
+    [
+        (with_own_command("light"), False),
+        (with_own_command(None, "OnFailure"), False),
+        (with_own_command(None), True),
+        (with_own_command("light", gcsFaultToleranceOptions={"redisAddress": "redis:6379"}), True),
+        (with_own_command("light", enableInTreeAutoscaling=True), True),
+    ],
+)
+async def test_a_command_that_no_permit_holds_finds_no_new_head_while_the_operator_is_away(
+    manifest, comes_back
+):
+    async with world() as w:
+        job = w.apply(manifest)
+        await reaches(w, job, "Running")
+        w.crash(away_seconds=120)
+        w.kubelet.kill(w.pods(HEADS)[0])
+        await asyncio.sleep(100)
+        assert bool(w.ray.heads) == comes_back
