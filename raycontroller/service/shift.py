@@ -116,10 +116,12 @@ def shift(
         return stay
     capacities = (new.capacity, new.other_capacity)
     goal = Position(*(capacities if back else capacities[::-1]), split)
-    # A cluster whose Serve runs nothing is simply given its new capacity with its config.
+    # A cluster whose Serve runs nothing is given its new capacity with its config, and is not
+    # waited for. But an upgrade's surge counts only once Serve has it.
     moved = gaining if new.capacity != old.capacity else losing
     empty = new.traffic == old.traffic and not (moved.report and moved.report.applications)
-    return Shift(goal if empty else here, goal)
+    surging = moved is gaining and not back
+    return Shift(goal if empty and not surging else here, goal)
 
 
 def _balance(position: Position, back: bool) -> Balance:

@@ -168,6 +168,7 @@ async def test_a_broken_cluster_gets_no_traffic_and_goes_when_reverted(breakage)
         s.configure("broken:app")
         await s.settle()
         assert weights(s) == [100, 0]
+        assert s.block("pending")["targetCapacity"] == (0 if breakage == "image" else 50)
         s.service.edit(**original)
         await s.verdict("UpToDate")
         await s.until(lambda: s.clusters() == {old})
