@@ -9,7 +9,9 @@ from enum import IntEnum
 
 from raycontroller.api import fingerprint, known, labels
 from raycontroller.api.annotations import OPTIONS
+from raycontroller.api.cluster import RayClusterSpec
 from raycontroller.api.conditions import is_true
+from raycontroller.api.memo import per_model
 from raycontroller.api.meta import Json
 from raycontroller.api.names import suffix
 from raycontroller.api.service import RayService, UpgradeType
@@ -141,9 +143,18 @@ def _metadata(service: RayService) -> Json:
 
 
 def _copied(service: RayService) -> str:
-    annotations = service.metadata.annotations
-    options = {key: value for key, value in annotations.items() if key in OPTIONS}
-    return fingerprint.digest([service.spec.ray_cluster_config.dump(), options])
+    spec, annotations = service.spec.ray_cluster_config, service.metadata.annotations
+    options = frozenset((key, value) for key, value in annotations.items() if key in OPTIONS)
+    digests = _digests_by_options(spec)
+    if options not in digests:
+        digests[options] = fingerprint.digest([spec.dump(), dict(options)])
+    return digests[options]
+
+
+@per_model
+def _digests_by_options(spec: RayClusterSpec) -> dict[frozenset[tuple[str, str]], str]:
+    """Every pass needs one, and a spec outlives many statuses."""
+    return {}
 
 
 def _recorded(cluster: Cluster) -> str | None:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from raycontroller.api.annotations import RESTORE_LAST_GOOD_CONFIG
+from raycontroller.api.memo import per_model
 from raycontroller.api.meta import MANAGED_BY_OPERATOR
 from raycontroller.api.service import RayService, UpgradeType
 from raycontroller.api.settings import Settings
@@ -36,6 +37,9 @@ from raycontroller.service.roles import Roles
 from raycontroller.service.shift import Position
 from raycontroller.service.verdict import Verdict
 
+# Most passes are for a Pod or for Serve, and find the service itself as it was.
+_problems_of = per_model(validate_service)
+
 
 def plan(service: RayService, seen: Seen, settings: Settings, now: datetime) -> Plan:
     if service.spec.managed_by not in (None, MANAGED_BY_OPERATOR):
@@ -62,7 +66,7 @@ class _Pass:
 
     def __init__(self, service: RayService, seen: Seen, settings: Settings, now: datetime) -> None:
         self.service, self.seen, self.now = service, seen, now
-        self.problems = validate_service(service)
+        self.problems = _problems_of(service)
         self.config = config.parse(service.spec.serve_config_v2 or "")
         self.roles = roles.as_recorded(service, seen)
         self.strategy = strategy_of(service, settings)
