@@ -6,12 +6,14 @@ from datetime import datetime
 from typing import Any, cast
 
 from raycontroller.api import labels, names
-from raycontroller.api.cluster import RayCluster
+from raycontroller.api.cluster import RayCluster, RayClusterSpec
 from raycontroller.api.conditions import is_true
+from raycontroller.api.memo import per_model
 from raycontroller.api.meta import ObjectMeta
 from raycontroller.api.pods import ray_container, serve_port_of
 from raycontroller.api.service import RayService
 from raycontroller.api.sources import HEAD_SERVICES, PODS, RAY_CLUSTERS, SERVE_SERVICES, parse
+from raycontroller.api.validation import validate_cluster
 from raycontroller.api.views import Pod
 from raycontroller.association import AssociationOptions
 from raycontroller.dashboard.endpoint import dashboard_of, endpoint_of
@@ -192,7 +194,7 @@ def serve_port(cluster: RayCluster) -> int:
 async def observe(service: RayService, read: Reader) -> Seen:
     uid = service.metadata.uid
     serve_services = sorted(read.owned(SERVE_SERVICES, uid), key=lambda d: d.metadata.name)
-    clusters = (_cluster(document, read) for document in await _clusters(service, read))
+    clusters = (_cluster(service, document, read) for document in await _clusters(service, read))
     return Seen(
         clusters={cluster.name: cluster for cluster in sorted(clusters, key=lambda c: c.name)},
         head_service=_own(
@@ -220,8 +222,25 @@ async def _clusters(service: RayService, read: Reader) -> list[Document]:
     return cached
 
 
-def _cluster(document: Document, read: Reader) -> Cluster:
-    resource, meta = parse(RayCluster, document), document.metadata
+def _readable(cluster: RayCluster, service: RayService) -> RayCluster:
+    """A cluster whose head's template somebody has broken still serves, on the spec's ports."""
+    if _has_sound_head(cluster.spec):
+        return cluster
+    template = service.spec.ray_cluster_config.head_group_spec.template
+    head = cluster.spec.head_group_spec.model_copy(update={"template": template})
+    return cluster.model_copy(
+        update={"spec": cluster.spec.model_copy(update={"head_group_spec": head})}
+    )
+
+
+@per_model
+def _has_sound_head(spec: RayClusterSpec) -> bool:
+    template = ("spec", "headGroupSpec", "template")
+    return all(problem.path[:3] != template for problem in validate_cluster(RayCluster(spec=spec)))
+
+
+def _cluster(service: RayService, document: Document, read: Reader) -> Cluster:
+    resource, meta = _readable(parse(RayCluster, document), service), document.metadata
     pods = sorted(AssociationOptions.all(meta).cached(read), key=lambda pod: pod.metadata.name)
     heads = AssociationOptions.head(meta).among(pods)
     head = next((pod for pod in heads if not pod.metadata.terminating), None)

@@ -6,6 +6,7 @@ import random
 import pytest
 
 from e2e.harness.manifests import cluster_spec
+from raycontroller.api.sources import RAY_CLUSTER
 from raycontroller.kube.errors import Unreachable
 from raycontroller.kube.resources import POD, SERVICE
 from unit.service.stage import HEAD, serving, starting
@@ -294,3 +295,14 @@ async def test_a_head_without_a_serve_port_is_named():
     head["ports"] = [{"name": "dashboard", "containerPort": 8265}]
     async with starting(cluster=cluster) as s:
         assert "none named serve" in await s.verdict("NoServePort")
+
+
+@pytest.mark.parametrize("containers", [[], [{"name": "ray", "ports": [{"name": "serve"}]}]])
+async def test_a_service_outlives_a_broken_edit_of_its_cluster_and_can_be_deleted(containers):
+    async with serving() as s:
+        head = {"template": {"spec": {"containers": containers}}}
+        s.server.patch(RAY_CLUSTER, s.active, {"spec": {"headGroupSpec": head}})
+        s.configure("two:app")
+        await s.until(lambda: s.runs() == ["two:app"])
+        s.service.delete()
+        await s.service.gone()
