@@ -39,7 +39,7 @@ def _early_head_service(difference: Difference) -> bool:
 
 def _head_stays_down(difference: Difference) -> bool:
     policy = at(r"^(Pod spec|RayCluster spec\.headGroupSpec\.template\.spec)\.restartPolicy$")
-    return policy(difference) and "Never" in "".join(difference.ours or ())
+    return policy(difference) and difference.ours == "Never"
 
 
 _RAY_ARGS = r"^Pod spec\.containers\[first\]\.args"

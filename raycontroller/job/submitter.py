@@ -45,8 +45,9 @@ def dashboard_url(cluster: RayCluster, settings: Settings) -> str:
 
 
 def has_own_command(job: RayJob) -> bool:
-    template = job.spec.submitter_pod_template
-    return bool(template and ray_container(template).get("command"))
+    """Also asked of a spec that a bad edit has left without a container."""
+    containers = (job.spec.submitter_pod_template or {}).get("spec", {}).get("containers")
+    return bool(containers and containers[0].get("command"))
 
 
 def obeys_permit(job: RayJob, existing: Job) -> bool:

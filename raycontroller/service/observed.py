@@ -6,14 +6,12 @@ from datetime import datetime
 from typing import Any, cast
 
 from raycontroller.api import labels, names
-from raycontroller.api.cluster import RayCluster, RayClusterSpec
+from raycontroller.api.cluster import RayCluster
 from raycontroller.api.conditions import is_true
-from raycontroller.api.memo import per_model
 from raycontroller.api.meta import ObjectMeta
 from raycontroller.api.pods import ray_container, serve_port_of
 from raycontroller.api.service import RayService
 from raycontroller.api.sources import HEAD_SERVICES, PODS, RAY_CLUSTERS, SERVE_SERVICES, parse
-from raycontroller.api.validation import validate_cluster
 from raycontroller.api.views import Pod
 from raycontroller.association import AssociationOptions
 from raycontroller.dashboard.endpoint import dashboard_of, endpoint_of
@@ -223,20 +221,14 @@ async def _clusters(service: RayService, read: Reader) -> list[Document]:
 
 
 def _readable(cluster: RayCluster, service: RayService) -> RayCluster:
-    """A cluster whose head's template somebody has broken still serves, on the spec's ports."""
-    if _has_sound_head(cluster.spec):
+    """A cluster whose head's containers somebody has erased still serves, on the spec's ports."""
+    if cluster.spec.head_group_spec.template.get("spec", {}).get("containers"):
         return cluster
     template = service.spec.ray_cluster_config.head_group_spec.template
     head = cluster.spec.head_group_spec.model_copy(update={"template": template})
     return cluster.model_copy(
         update={"spec": cluster.spec.model_copy(update={"head_group_spec": head})}
     )
-
-
-@per_model
-def _has_sound_head(spec: RayClusterSpec) -> bool:
-    template = ("spec", "headGroupSpec", "template")
-    return all(problem.path[:3] != template for problem in validate_cluster(RayCluster(spec=spec)))
 
 
 def _cluster(service: RayService, document: Document, read: Reader) -> Cluster:

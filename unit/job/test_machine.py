@@ -479,3 +479,14 @@ async def test_a_command_that_no_permit_holds_finds_no_new_head_while_the_operat
         w.kubelet.kill(w.pods(HEADS)[0])
         await asyncio.sleep(100)
         assert bool(w.ray.heads) == comes_back
+
+
+async def test_a_submitter_template_emptied_mid_run_does_not_hold_up_the_clean_up():
+    async with world() as w:
+        job = w.apply(ray_job(entrypoint=FOREVER, shutdownAfterJobFinishes=True))
+        await running(w, job)
+        job.edit(submitterPodTemplate={"spec": {"containers": []}})
+        w.kubelet.kill(w.pods(HEADS)[0])
+        await ends(w, job, "Failed", runs=1)
+        await w.until(lambda: not w.server.list(RAY_CLUSTER))
+        assert [line for line in w.trace.logs if line["level"] == "error"] == []

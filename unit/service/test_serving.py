@@ -297,10 +297,10 @@ async def test_a_head_without_a_serve_port_is_named():
         assert "none named serve" in await s.verdict("NoServePort")
 
 
-@pytest.mark.parametrize("containers", [[], [{"name": "ray", "ports": [{"name": "serve"}]}]])
-async def test_a_service_outlives_a_broken_edit_of_its_cluster_and_can_be_deleted(containers):
+@pytest.mark.parametrize("pod", [{"containers": []}, None])
+async def test_a_service_outlives_a_broken_edit_of_its_cluster_and_can_be_deleted(pod):
     async with serving() as s:
-        head = {"template": {"spec": {"containers": containers}}}
+        head = {"template": {"spec": pod}}
         s.server.patch(RAY_CLUSTER, s.active, {"spec": {"headGroupSpec": head}})
         s.configure("two:app")
         await s.until(lambda: s.runs() == ["two:app"])
