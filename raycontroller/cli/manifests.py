@@ -64,6 +64,9 @@ class Report:
     def unreadable(self, file: str, line: int | None, message: str, mend: str) -> None:
         self.findings.append(Finding("error", file, line, None, None, message, mend))
 
+    def skipped(self, file: str, message: str, mend: str) -> None:
+        self.findings.append(Finding("warning", file, None, None, None, message, mend))
+
 
 def read(paths: Sequence[str]) -> Report:
     """Each path is a file, a folder to search, or `-`. With none, what is piped in is read."""
@@ -79,6 +82,8 @@ def read(paths: Sequence[str]) -> Report:
             if len(content) > MAX_FILE_SIZE:
                 message = f"is larger than the limit of {MAX_FILE_SIZE >> 20} MiB"
                 report.unreadable(name, None, message, "split it")
+            elif not content.strip():
+                report.skipped(name, "is empty", "see whether the command that wrote it failed")
             else:
                 _read_text(content.decode("utf-8-sig"), name, report)
         except OSError as error:
@@ -100,9 +105,8 @@ def _files(path: str, report: Report) -> Iterator[str]:
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
         if "Chart.yaml" in names and "templates" in subfolders:
             subfolders.remove("templates")
-            message, mend = "is not checked", "check the output of `helm template`"
             templates = os.path.join(folder, "templates")
-            report.findings.append(Finding("warning", templates, None, None, None, message, mend))
+            report.skipped(templates, "is not checked", "check the output of `helm template`")
         for name in sorted(names):
             if name.lower().endswith(_SUFFIXES) and not name.startswith("."):
                 yield os.path.join(folder, name)

@@ -138,6 +138,13 @@ def test_the_templates_of_a_chart_are_passed_over_with_a_warning(tmp_path):
     assert "templates: warning: is not checked" in result.output
 
 
+def test_empty_input_is_a_warning_and_other_kinds_are_none():
+    assert [(each["severity"], each["message"]) for each in findings("\n")] == [
+        ("warning", "is empty")
+    ]
+    assert findings(OTHER) == []
+
+
 def test_a_file_beyond_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(manifests, "MAX_FILE_SIZE", len(JOB) - 1)
     assert ["larger than the limit" in each["message"] for each in findings(JOB)] == [True]

@@ -43,6 +43,7 @@ INVALID = [
     ({}, f"{GROUP}.maxReplicas", -1),
     ({f"{GROUP}.maxReplicas": 1}, f"{GROUP}.minReplicas", 2),
     ({}, f"{GROUP}.numOfHosts", 0),
+    ({f"{GROUP}.replicas": 0}, f"{GROUP}.numOfHosts", limits.MAX_PODS_PER_CLUSTER + 1),
     ({}, f"{GROUP}.groupName", "a,b=c"),
     ({}, f"{GROUP}.groupName", "headgroup"),
     ({"workerGroupSpecs.1": group()}, "workerGroupSpecs.1.groupName", "workers"),

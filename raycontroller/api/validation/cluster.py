@@ -100,7 +100,11 @@ def _sizes(spec: RayClusterSpec, path: Path) -> Problems:
         if group.min_replicas > group.max_replicas >= 0:
             message = f"is {group.min_replicas}, above maxReplicas of {group.max_replicas}"
             yield Problem((*here, "minReplicas"), message, "lower it, or raise maxReplicas")
-        pods += max(group.desired_pods, 0)
+        if group.num_of_hosts > limits.MAX_PODS_PER_CLUSTER:  # Even with no replica yet.
+            mend = f"use at most {limits.MAX_PODS_PER_CLUSTER:,}"
+            yield Problem((*here, "numOfHosts"), f"is {group.num_of_hosts}", mend)
+        else:
+            pods += max(group.desired_pods, 0)
     if pods > limits.MAX_PODS_PER_CLUSTER:
         mend = f"lower `replicas` to stay within {limits.MAX_PODS_PER_CLUSTER:,}"
         yield Problem((*path, "workerGroupSpecs"), f"asks for {pods:,} Pods", mend)

@@ -11,7 +11,6 @@ from raycontroller.api.validation.problem import Path, Problem, Problems
 from raycontroller.api.validation.templates import Group, reserved
 
 _OPTIONS = "gcsFaultToleranceOptions"
-_NAMESPACE = "ray.io/external-storage-namespace"
 _REDIS_FIELDS = ("redis_address", "redis_username", "redis_password", "external_storage_namespace")
 _CLAIM_FIELDS = ("size", "storage_class_name", "access_modes")
 
@@ -27,7 +26,7 @@ def check(
             message = "RAY_REDIS_ADDRESS is set, but fault tolerance is off"
             yield Problem(address.path, message, f"move it to {_OPTIONS}.redisAddress")
         return
-    for key in (known.FAULT_TOLERANT, _NAMESPACE):
+    for key in (known.FAULT_TOLERANT, known.STORAGE_NAMESPACE):
         if annotations.get(key):
             path_to_key = ("metadata", "annotations", key)
             yield Problem(path_to_key, f"conflicts with {_OPTIONS}", "remove the annotation")
