@@ -6,19 +6,13 @@ container that crashes in a loop reads the same whether it is up or down at the 
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from raycontroller.api import conditions
-from raycontroller.api.cluster import RayCluster
 from raycontroller.api.views import ContainerStatus, Pod, Terminated
 from raycontroller.cluster import marks
 from raycontroller.cluster.census import Members
-from raycontroller.cluster.concern import Blocker, Part, Subject, Weight
-from raycontroller.kube.errors import Invalid
-from raycontroller.kube.resources import POD
-from raycontroller.runtime.plan import Call, Create, Failure, Step
+from raycontroller.cluster.concern import Blocker, Weight
 
 HEAD = "Head Pod"
 STARTING = "Starting"
@@ -33,7 +27,6 @@ _RESTARTING = ("CrashLoopBackOff", "OutOfMemory")
 _PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
 _NO_FAULT = ("", "ContainerCreating", "PodInitializing", "CrashLoopBackOff")
 _QUOTED = re.compile(r'"[^"]+"')
-_QUOTA_IN_USE = re.compile(r" used: \S+")
 _FIGURES_OF_EVICTION = re.compile(r" (Threshold quantity|Container \S+ was using).*")
 
 
@@ -149,71 +142,3 @@ def _how_it_ended(end: Terminated) -> str:
     if end.reason == "OOMKilled":
         return f"ran out of memory (OOMKilled, exit code {end.exit_code})"
     return f"ended with exit code {end.exit_code}"
-
-
-def of_failures(
-    subject: Subject,
-    failures: Sequence[Failure],
-    parts: Sequence[Part],
-    creations: Sequence[Sequence[Step]],
-) -> list[Blocker]:
-    """What the API server refused in this pass."""
-    if not failures:
-        return []
-    vital = {step.why for part in parts for step in part.prerequisites + part.needed}
-    # A plan holds only the first of the Pods that a large group lacks.
-    lacking = Counter(step.lane for stage in creations for step in stage) | Counter(
-        {
-            group.group_name: group.desired_pods - len(subject.pods.group(group.group_name).alive)
-            for group in subject.cluster.spec.worker_group_specs
-        }
-    )
-    found = set()
-    for failure in failures:
-        step = failure.step
-        if creates_pod(step):
-            title = counted(group_title(step.lane) if step.lane else HEAD, lacking[step.lane])
-            found.add(Blocker(_refusal(failure), f"{title}: refused: {_text(failure)}"))
-        else:
-            weight = Weight.FAULT if step.why in vital else Weight.NOTICE
-            what = "Ray" if isinstance(step, Call) else f"its {step.resource.kind}"
-            message = f"Cannot {failure.action.lower()} {what}: {_text(failure)}"
-            found.add(Blocker(failure.reason, message, weight))
-    return sorted(found, key=lambda blocker: blocker.message)
-
-
-def replica_failure(failures: Sequence[Failure]) -> Cause | None:
-    """KubeRay's condition for a Pod that could not be created or deleted."""
-    causes = sorted(set(_replica_failures(failures)))
-    return Cause(causes[0].reason, "; ".join(cause.message for cause in causes)) if causes else None
-
-
-def _replica_failures(failures: Sequence[Failure]) -> Iterator[Cause]:
-    for failure in failures:
-        reason, lane = failure.reason.replace("FailedTo", "Failed"), failure.step.lane
-        if reason.endswith("PodCollection"):
-            yield Cause("FailedDeleteAllPods", _text(failure))
-        elif reason.endswith(("HeadPod", "WorkerPod")):
-            yield Cause(
-                reason, f"{group_title(lane)}: {_text(failure)}" if lane else _text(failure)
-            )
-
-
-def creation_was_refused(cluster: RayCluster, group: str) -> bool:
-    """Whether the last pass failed to create a Pod of that group."""
-    stored = conditions.find(cluster.status.conditions, marks.REPLICA_FAILURE)
-    return stored is not None and f"{group_title(group)}: " in stored.message
-
-
-def creates_pod(step: Step) -> bool:
-    return isinstance(step, Create) and step.resource == POD
-
-
-def _refusal(failure: Failure) -> str:
-    if "exceeded quota" in failure.message:
-        return "QuotaExceeded"
-    return "InvalidPodTemplate" if isinstance(failure.error, Invalid) else "PodRefused"
-
-
-def _text(failure: Failure) -> str:
-    return _QUOTA_IN_USE.sub("", failure.message)

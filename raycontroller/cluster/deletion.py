@@ -11,7 +11,7 @@ from raycontroller.api import conditions, names
 from raycontroller.api.cluster import RayCluster
 from raycontroller.api.sources import JOBS, RAY_CLUSTER
 from raycontroller.association import AssociationOptions
-from raycontroller.cluster import blockers, census, marks, pod, removal, status
+from raycontroller.cluster import census, marks, pod, refusals, removal, status
 from raycontroller.cluster.concern import Blocker, Part, Subject
 from raycontroller.cluster.concerns import redis
 from raycontroller.cluster.observed import Seen
@@ -89,7 +89,7 @@ def plan(subject: Subject, seen: Seen, now: datetime) -> Plan:
 
 
 def _waiting(subject: Subject, seen: Seen, part: Part, message: str, now: datetime) -> Plan:
-    told = [Blocker("Deleting", message), *blockers.of_failures(subject, seen.failures, [part], ())]
+    told = [Blocker("Deleting", message), *refusals.of_failures(subject, seen.failures, [part], ())]
     return Plan(
         stages=[part.upkeep] if part.upkeep else [],
         status=status.report(subject.cluster, seen, told, now)[0],

@@ -13,7 +13,16 @@ from raycontroller.api.cluster import RayCluster
 from raycontroller.api.hooks import HookError
 from raycontroller.api.settings import Settings
 from raycontroller.api.validation import summary
-from raycontroller.cluster import blockers, deletion, head, recreate, status, suspension, workers
+from raycontroller.cluster import (
+    blockers,
+    deletion,
+    head,
+    recreate,
+    refusals,
+    status,
+    suspension,
+    workers,
+)
 from raycontroller.cluster.concern import Blocker, Part, Subject, Weight
 from raycontroller.cluster.concerns import token
 from raycontroller.cluster.factory import Factory
@@ -48,7 +57,7 @@ def plan(cluster: RayCluster, seen: Seen, now: datetime, settings: Settings) -> 
     first = [step for part in parts for step in part.prerequisites]
     first += (replace(s, independent=True) for part in parts for s in part.needed + part.upkeep)
     told = [
-        *blockers.of_failures(subject, seen.failures, parts, creations),
+        *refusals.of_failures(subject, seen.failures, parts, creations),
         *(blocker for part in parts for blocker in part.blockers),
     ]
     if any(part.prerequisites or part.needed for part in parts):

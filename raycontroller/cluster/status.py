@@ -11,7 +11,7 @@ from raycontroller.api import conditions, fingerprint
 from raycontroller.api.cluster import RayCluster
 from raycontroller.api.meta import Condition, Json, format_time
 from raycontroller.api.views import Pod
-from raycontroller.cluster import blockers, suspension, totals
+from raycontroller.cluster import blockers, refusals, suspension, totals
 from raycontroller.cluster.blockers import Cause
 from raycontroller.cluster.concern import Blocker, Weight
 from raycontroller.cluster.concerns import services
@@ -155,7 +155,7 @@ def _conditions(
         )
     put(SUSPENDING, phase is Phase.SUSPENDING, Cause(SUSPENDING, ""))
     put(SUSPENDED, phase is Phase.SUSPENDED, Cause(SUSPENDED, ""))
-    if failure := blockers.replica_failure(seen.failures):
+    if failure := refusals.replica_failure(seen.failures):
         put(REPLICA_FAILURE, True, failure)
     else:
         found = conditions.remove_condition(found, REPLICA_FAILURE)

@@ -8,7 +8,7 @@ from datetime import datetime
 
 from raycontroller.api.cluster import WorkerGroupSpec
 from raycontroller.association import AssociationOptions
-from raycontroller.cluster import blockers, removal, replicas
+from raycontroller.cluster import blockers, refusals, removal, replicas
 from raycontroller.cluster.census import Members, age_order, is_scheduled
 from raycontroller.cluster.concern import Blocker, Part, Subject, Weight
 from raycontroller.cluster.factory import Vacancies
@@ -81,7 +81,7 @@ def _thin(
     """Adds the deletions that the group needs, and returns the replicas that still count."""
     named = set(group.scale_strategy.workers_to_delete)
     dead = {pod.metadata.name: pod for pod in members.dead}
-    refused = blockers.creation_was_refused(subject.cluster, group.group_name)
+    refused = refusals.creation_was_refused(subject.cluster, group.group_name)
     kept: list[Replica] = []
     doomed: list[tuple[Replica, str]] = []
     indexes: set[int | None] = set()

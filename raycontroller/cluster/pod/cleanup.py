@@ -11,7 +11,7 @@ from raycontroller.api.cluster import RayCluster
 from raycontroller.api.meta import Json
 from raycontroller.api.settings import Settings
 from raycontroller.cluster.pod import environment, fault_tolerance, flags, metadata
-from raycontroller.cluster.pod.draft import Draft, default_env, fixed_resources, variable
+from raycontroller.cluster.pod.draft import PROBES, Draft, default_env, fixed_resources, variable
 
 _DEADLINE_SECONDS = 300  # As long as a deletion waits by default.
 # A minute in all, for a Redis that is restarting.
@@ -19,7 +19,7 @@ _PATIENCE = (
     variable("RAY_redis_db_connect_retries", "120"),
     variable("RAY_redis_db_connect_wait_milliseconds", "500"),
 )
-_FOR_RAY_ALONE = ("livenessProbe", "readinessProbe", "startupProbe", "lifecycle", "ports")
+_FOR_RAY_ALONE = (*PROBES, "lifecycle", "ports")
 
 # `username` is passed only when there is one, as Ray before 2.41 has no such parameter.
 _PROGRAM = """\

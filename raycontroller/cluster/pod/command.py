@@ -9,7 +9,7 @@ import shlex
 
 from raycontroller.api.meta import Json
 from raycontroller.api.pods import ray_container
-from raycontroller.cluster.pod.draft import Draft, extend, fixed_resources
+from raycontroller.cluster.pod.draft import PROBES, Draft, extend, fixed_resources
 from raycontroller.cluster.pod.metadata import OVERWRITE_COMMAND
 
 INIT_CONTAINER = "wait-gcs-ready"
@@ -37,7 +37,7 @@ def waits_in_shell(draft: Draft) -> bool:
     It cannot if the user's probes or hook would take the wait for a failure to start.
     """
     given = ray_container(draft.group.template)
-    impatient = given.keys() & {"livenessProbe", "readinessProbe", "startupProbe"}
+    impatient = given.keys() & PROBES
     hooked = "postStart" in given.get("lifecycle", {})
     return _waits(draft) and not (impatient or hooked or is_users_own(draft))
 

@@ -12,6 +12,8 @@ from raycontroller.api.settings import Settings
 
 GCS_PORT = "6379"
 
+PROBES = frozenset({"livenessProbe", "readinessProbe", "startupProbe"})
+
 
 @dataclass(slots=True)
 class Draft:

@@ -8,10 +8,10 @@ passes: readiness is seen early, and checked seldom.
 from raycontroller.api.meta import Json
 from raycontroller.api.pods import serve_port_of
 from raycontroller.cluster.pod import command
-from raycontroller.cluster.pod.draft import Draft
+from raycontroller.cluster.pod.draft import PROBES, Draft
+from raycontroller.dashboard.endpoint import DASHBOARD_PORT
 
 _RAYLET_PATH = "/api/local_raylet_healthz"
-_DASHBOARD_PORT = "8265"
 
 _STEADY_SECONDS = 5
 _TIMEOUT_SECONDS = 5
@@ -27,10 +27,12 @@ def add(draft: Draft) -> None:
     raylet = _ask_raylet(draft)
     # Ray ends the container when its raylet dies. So once a head's raylet has been seen, what is
     # left to watch is the dashboard, and through it the control store.
-    starts_probed = draft.ray.keys().isdisjoint({"startupProbe", "readinessProbe", "livenessProbe"})
+    starts_probed = draft.ray.keys().isdisjoint(PROBES)
     health = raylet
     if _has_open_dashboard(draft):
-        health = _get(int(draft.params.get("dashboard-port", _DASHBOARD_PORT)), "/api/gcs_healthz")
+        health = _get(
+            int(draft.params.get("dashboard-port", str(DASHBOARD_PORT))), "/api/gcs_healthz"
+        )
     if starts_probed:
         waits = command.waits_in_shell(draft)
         patience = _WAIT_FOR_HEAD_SECONDS if waits else _RESTART_AFTER_SECONDS
@@ -86,5 +88,5 @@ def _has_open_dashboard(draft: Draft) -> bool:
         and not command.is_users_own(draft)
         and params["dashboard-host"] == "0.0.0.0"
         and params.get("include-dashboard", "true").lower() == "true"
-        and _is_port(params.get("dashboard-port", _DASHBOARD_PORT))
+        and _is_port(params.get("dashboard-port", str(DASHBOARD_PORT)))
     )
