@@ -3,24 +3,30 @@
 import weakref
 from collections.abc import Callable
 from functools import wraps
-from typing import TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from raycontroller.api.meta import Model
 
 ModelT = TypeVar("ModelT", bound=Model)
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def per_model(function: Callable[[ModelT], T]) -> Callable[[ModelT], T]:
-    """Caches by identity, since models cannot be hashed. The result must not refer to the model."""
-    results: dict[int, T] = {}
+def per_model(function: Callable[Concatenate[ModelT, P], T]) -> Callable[Concatenate[ModelT, P], T]:
+    """Caches by identity, since models cannot be hashed, and for the latest other arguments only.
+
+    Neither those nor the result may refer to the model, or be changed afterwards.
+    """
+    results: dict[int, tuple[Any, T]] = {}
 
     @wraps(function)
-    def cached(model: ModelT) -> T:
-        key = id(model)
-        if key not in results:
-            results[key] = function(model)
-            weakref.finalize(model, results.pop, key)
-        return results[key]
+    def cached(model: ModelT, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        key, others = id(model), (args, kwargs)
+        known = results.get(key)
+        if known is None or known[0] != others:
+            results[key] = others, function(model, *args, **kwargs)
+            if known is None:
+                weakref.finalize(model, results.pop, key)
+        return results[key][1]
 
     return cached

@@ -66,7 +66,9 @@ class VirtualLoop(asyncio.BaseEventLoop):
 
     call_soon_threadsafe = call_soon
 
-    def call_at(self, when: float, callback: Any, *args: Any, context: Context | None = None) -> Any:
+    def call_at(
+        self, when: float, callback: Any, *args: Any, context: Context | None = None
+    ) -> Any:
         call = _Call(callback, args, copy_context() if context is None else context)
         heappush(self._timers, (when, next(self._order), call))
         return call

@@ -1,9 +1,10 @@
 """Rules for a RayCluster, and for the cluster spec in a RayJob or a RayService."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from raycontroller.api import labels, limits
 from raycontroller.api.cluster import HeadGroupSpec, RayCluster, RayClusterSpec
+from raycontroller.api.memo import per_model
 from raycontroller.api.validation import autoscaling, features, names, shapes, storage
 from raycontroller.api.validation.problem import Path, Problem, Problems, at_least, one_of, quoted
 from raycontroller.api.validation.templates import Group, Place, groups_of, has_containers
@@ -37,7 +38,14 @@ def child_cluster_spec(
         )
 
 
-def cluster_spec(spec: RayClusterSpec, path: Path, annotations: Mapping[str, str]) -> Problems:
+@per_model
+def cluster_spec(
+    spec: RayClusterSpec, path: Path, annotations: Mapping[str, str]
+) -> Sequence[Problem]:
+    return list(_spec(spec, path, annotations))
+
+
+def _spec(spec: RayClusterSpec, path: Path, annotations: Mapping[str, str]) -> Problems:
     if (count := len(spec.worker_group_specs)) > limits.MAX_WORKER_GROUPS:
         mend = f"use at most {limits.MAX_WORKER_GROUPS:,}"
         yield Problem((*path, "workerGroupSpecs"), f"has {count:,} groups", mend)

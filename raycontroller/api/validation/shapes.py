@@ -4,12 +4,14 @@ The CRDs describe Kubernetes' embedded types only in part, so the API server let
 would crash a builder. Fields that the schema lacks are not judged here.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 from raycontroller.api import quantity
 from raycontroller.api.cluster import INT32_MAX
 from raycontroller.api.kubernetes_types import TYPE_NAME, OpenApi
+from raycontroller.api.memo import per_model
 from raycontroller.api.meta import Model
 from raycontroller.api.schema import schema_of
 from raycontroller.api.validation.problem import Path, Problem
@@ -83,7 +85,8 @@ def _mismatch(value: Any, kind: str, path: Path) -> Problem:
     return Problem(path, f"is {_FOUND.get(type(value), 'not JSON')}, not {wanted}", mend)
 
 
-def embedded(model: Model, path: Path) -> list[Problem]:
+@per_model
+def embedded(model: Model, path: Path) -> Sequence[Problem]:
     """The problems in the Kubernetes JSON and the integers that a model holds, at any depth."""
     found: list[Problem] = []
     _embedded(model, path, found)
