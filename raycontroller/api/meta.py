@@ -9,6 +9,7 @@ frozen, but the dicts and lists in them are not, and caches share them: copy bef
 """
 
 from datetime import UTC, datetime
+from functools import lru_cache
 from operator import not_
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -35,6 +36,7 @@ def json_name(name: str) -> str:
     )
 
 
+@lru_cache(maxsize=1024)  # Every pass writes out the same few times again.
 def format_time(time: datetime) -> str:
     """RFC 3339 in UTC, to the second: all that Kubernetes stores."""
     return time.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="seconds") + "Z"

@@ -30,10 +30,9 @@ def run(count: int, first: int, only: str, processes: int) -> None:
     """Run schedules, and print the number of each that breaks a promise."""
     numbers = [n for n in range(first, first + count) if schedules.subject_of(n).startswith(only)]
     tally: Counter[str] = Counter()
-    with ProcessPoolExecutor(processes) as pool:
-        for number, breach in zip(
-            numbers, pool.map(_breach, numbers, chunksize=BATCH), strict=True
-        ):
+    with ProcessPoolExecutor(processes, initializer=schedules.collect_seldom) as pool:
+        breaches = pool.map(schedules.breach_in, numbers, chunksize=BATCH)
+        for number, breach in zip(numbers, breaches, strict=True):
             tally["failed" if breach else "passed"] += 1
             if breach:
                 click.echo(f"{number} ({schedules.subject_of(number)}): {breach}")
@@ -58,16 +57,6 @@ def replay(schedule: str) -> None:
         click.echo("\n".join(breach.story()))
         raise click.ClickException(str(breach)) from None
     click.echo("\n".join([*result.story(), "", *result.outcome]))
-
-
-def _breach(number: int) -> str:
-    try:
-        schedules.run_numbered(number)
-    except Breach as breach:
-        return str(breach)
-    except Exception as error:
-        return f"the simulation itself failed: {error!r}"
-    return ""
 
 
 if __name__ == "__main__":

@@ -68,6 +68,8 @@ class ApiServer:
         """Take a resource out, and it is answered with 404, as without its CRD."""
         self.listeners: list[Callable[[Change], None]] = [self._collect_soon]
         """Told of every change as it is stored. One that wants to write must do so later."""
+        self.watchers: dict[Resource, list[Callable[[], None]]] = defaultdict(list)
+        """Called when that resource's history grows."""
         self.webhooks: list[Callable[[Resource, Json | None, Json], Json | None]] = []
         """Take the old and the new object. May return another, or raise `ApiError`."""
         self.pruned_status: dict[Resource, Json] = {}
@@ -251,6 +253,8 @@ class ApiServer:
         self.history[resource].append(change)
         for listener in tuple(self.listeners):
             listener(change)
+        for watcher in self.watchers[resource]:
+            watcher()
         return change.item
 
     # Garbage collection

@@ -4,8 +4,8 @@ import asyncio
 import re
 from bisect import bisect_right
 from collections.abc import AsyncGenerator, Awaitable, Callable
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -36,7 +36,7 @@ class Address(NamedTuple):
     """What follows `proxy`, still escaped."""
 
 
-@cache
+@lru_cache(maxsize=1024)
 def address_of(path: str) -> Address:
     *parts, rest = _PATH.fullmatch(path).groups("")
     return Address(*map(unquote, parts), rest)
@@ -55,11 +55,23 @@ class Watch:
     silent: bool = False
     """Says nothing more, and does not end, as when its packets are dropped."""
     cut: bool = False
-    woken: asyncio.Event = field(default_factory=asyncio.Event)
+    _woken: asyncio.Future[None] | None = None
 
     def disconnect(self) -> None:
         self.cut = True
-        self.woken.set()
+        self.wake()
+
+    def wake(self) -> None:
+        if self._woken and not self._woken.done():
+            self._woken.set_result(None)
+
+    async def wait(self, deadline: float) -> None:
+        loop = asyncio.get_running_loop()
+        self._woken, timer = loop.create_future(), loop.call_at(deadline, self.wake)
+        try:
+            await self._woken
+        finally:
+            timer.cancel()
 
 
 class Connection:
@@ -122,6 +134,8 @@ class Connection:
     def _answer(self, request: Request, at: Address) -> Json:
         server, resource = self.server, self._resource(at)
         body = msgspec.json.decode(request.body) if request.body else {}
+        if at.subresource == "proxy":
+            raise ApiError(404, "NotFound", f'{resource} "{at.name.partition(":")[0]}" not found')
         status = at.subresource == "status"
         match request.method, at.name:
             case "GET", "":
@@ -182,18 +196,14 @@ class Connection:
         position = bisect_right(history, since, key=lambda change: change.version)
         ends = began + int(params["timeoutSeconds"])
 
-        def wake(change: Change) -> None:
-            if change.resource.plural == at.plural:
-                watch.woken.set()
-
         self.watches.append(watch)
-        server.listeners.append(wake)
+        server.watchers[watch.resource].append(watch.wake)
         try:
             while not watch.cut and not watch.silent:
                 change = history[position] if position < len(history) else None
                 due = min(change.seconds + self.lag(watch), ends) if change else ends
                 if due > clock.seconds() + 1e-6:
-                    await _wait(watch, due)
+                    await watch.wait(due)
                 elif due == ends:
                     if not change:
                         yield _event("BOOKMARK", _at_version(server.version))
@@ -205,20 +215,11 @@ class Connection:
                         kind = "DELETED" if not now else "MODIFIED" if was else "ADDED"
                         yield _event(kind, change.raw)
             while not watch.cut and clock.seconds() + 1e-6 < began + request.seconds:
-                await _wait(watch, began + request.seconds)
+                await watch.wait(began + request.seconds)
             raise Unreachable("the watch's connection broke")
         finally:
-            server.listeners.remove(wake)
+            server.watchers[watch.resource].remove(watch.wake)
             self.watches.remove(watch)
-
-
-async def _wait(watch: Watch, deadline: float) -> None:
-    watch.woken.clear()
-    timer = asyncio.get_running_loop().call_at(deadline, watch.woken.set)
-    try:
-        await watch.woken.wait()
-    finally:
-        timer.cancel()
 
 
 def _event(kind: str, raw: bytes) -> bytes:

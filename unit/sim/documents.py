@@ -5,7 +5,7 @@ No function changes its arguments; results share their unchanged parts with them
 
 import re
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from raycontroller.api import crd
@@ -95,7 +95,7 @@ def _operated(node: Any, steps: list[str], op: str, value: Any) -> Any:
 _TERM = re.compile(r"([^,=! ]+)(?:=([^,]*)| in \(([^)]*)\))?(?:,|$)")
 
 
-@cache
+@lru_cache(maxsize=1024)
 def matcher(selector: str) -> Callable[[Json | None], bool]:
     """Whether an object exists and has the labels. Knows `a`, `a=b` and `a in (b,c)`."""
     if _TERM.sub("", selector):

@@ -1,5 +1,6 @@
 """A schedule is a script and the faults that befall it. Running one checks every promise."""
 
+import gc
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -35,6 +36,8 @@ PRUNED_BY_KUBERAY = {
 }
 """The fields of our statuses that KubeRay's CRDs lack."""
 ODD = "odd_object"
+COLLECT_AFTER_OBJECTS = 100_000
+"""A dozen schedules' worth or so. Each leaves its whole world behind as garbage."""
 
 Story = Callable[[], Iterator[str]]
 
@@ -164,3 +167,20 @@ def run_numbered(number: int) -> Result:
     if number % 5 == 0 and turn < len(singles):
         return run_life_cycle(name, [singles[turn]])
     return run_life_cycle(name, random_faults(chance, usual.writes, usual.watched), number)
+
+
+def breach_in(number: int) -> str:
+    """What went wrong in that schedule. Empty if nothing did."""
+    try:
+        run_numbered(number)
+    except Breach as breach:
+        return str(breach)
+    except Exception as error:
+        return f"the simulation itself failed: {error!r}"
+    return ""
+
+
+def collect_seldom() -> None:
+    """For a process that only runs schedules: the collector need not walk worlds still in use."""
+    gc.freeze()
+    gc.set_threshold(COLLECT_AFTER_OBJECTS)
