@@ -4,6 +4,7 @@ A multi-host index names a set of machines to the accelerators' runtime, so it i
 while a Pod that had it still exists. A single worker's index is reused at once.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count, islice
@@ -70,7 +71,7 @@ class Replica:
 
 
 def of(group: WorkerGroupSpec, members: Members) -> list[Replica]:
-    """Multi-host replicas that work come first, then the oldest."""
+    """Multi-host replicas that are whole come first, then those that work, then the oldest."""
     pods = [*members.alive, *members.dead]
     if _hosts(group, members) == 1:
         return [Replica([pod]) for pod in pods]
@@ -84,7 +85,7 @@ def of(group: WorkerGroupSpec, members: Members) -> list[Replica]:
         place = (key, _number(pod, marks.HOST_INDEX))
         (replica.twins if place in taken else replica.pods).append(pod)
         taken.add(place)
-    return list(found.values())
+    return sorted(found.values(), key=lambda replica: len(replica.pods) < replica.hosts)
 
 
 def wanted(group: WorkerGroupSpec, members: Members) -> int:
@@ -103,13 +104,19 @@ def vacancies(
         return [{marks.REPLICA_INDEX: str(index)} for index in islice(lacking, most)], False
 
     places: list[dict[str, str]] = []
-    for replica in kept:
-        if len(places) < most and not replica.is_leaving:
-            places += _places(replica.name, replica.index or 0, replica.missing_hosts)
-    occupied = {_number(pod, marks.REPLICA_INDEX) for pod in members.all}
+    holders: dict[int | None, set[str]] = defaultdict(set)
+    for pod in members.all:
+        name = pod.metadata.labels.get(marks.REPLICA_NAME, "")
+        holders[_number(pod, marks.REPLICA_INDEX)].add(name)
     held = False
+    for replica in kept:
+        if len(places) < most and not replica.is_leaving and (missing := replica.missing_hosts):
+            if len(holders[replica.index]) > 1:
+                held = True
+            else:
+                places += _places(replica.name, replica.index or 0, missing)
     for index in lacking:
-        if index in occupied:
+        if index in holders:
             held = True
         elif len(places) < most:
             ending = suffix(entropy + f"{group.group_name}/{index}".encode())
