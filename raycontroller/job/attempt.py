@@ -31,6 +31,8 @@ class Binding(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel"):
     """Another operator may have run the attempt on an earlier head: follow it, never start it."""
     called_at: datetime | None = None
     """Written before each call to Ray, to keep calls apart."""
+    stops: int = 0
+    """How many of those calls asked Ray to stop the job."""
     cluster: str | None = None
     job_id: str | None = None
     """With `cluster`, a spare copy of the names in the status."""

@@ -30,6 +30,9 @@ OVERDUE = timedelta(seconds=30)
 DELETION_PATIENCE = timedelta(seconds=30)
 """How long a deletion waits to see its job stopped on a cluster that will stay."""
 STOP_POLL_SECONDS = 0.5
+LEAST_STOPS = 3
+"""Requests that a running job gets however late it is, as the operator may have been away for all
+of its patience. More than one, since any may fail."""
 
 _ENDED = "raycontroller/ended"
 _RECHECK = timedelta(seconds=2)  # For what only the API server showed, which no watch will report.
@@ -97,7 +100,7 @@ def after_the_end(job: RayJob, seen: Seen, now: datetime, settings: Settings) ->
     move = Move(stages=[strays(job, seen)])
     if seen.binding and not has_verdict(status):
         give_up = ended + timedelta(seconds=settings.job_status_check_timeout_seconds)
-        stopping = _stop(job, seen, seen.binding, now) if now < give_up else None
+        stopping = _stop(job, seen, seen.binding, now, late=now >= give_up)
         closed = Move(stages=[[attempt.record(job, None, "Ray has nothing left to stop")]])
         move += stopping + Move(wake_at=[give_up]) if stopping else closed
     if not seen.submitter_ended:
@@ -119,27 +122,35 @@ def finalize(job: RayJob, seen: Seen, now: datetime) -> Move:
         return Move(stages=[[_stop_call(job, seen), *release]])
     give_up = meta.deletion_timestamp + DELETION_PATIENCE
     binding = seen.binding or attempt.Binding(attempt.key(job), now, spent=True)
-    stopping = _stop(job, seen, binding, now) if now < give_up else None
+    stopping = _stop(job, seen, binding, now, late=now >= give_up)
     if stopping is None:
         return Move(stages=[release])
     return Move(stages=[delete_submitter(seen)], wake_at=[give_up]) + stopping
 
 
-def _stop(job: RayJob, seen: Seen, binding: attempt.Binding, now: datetime) -> Move | None:
-    """None once Ray is not running the job, and nobody is left who could submit it."""
+def _stop(
+    job: RayJob, seen: Seen, binding: attempt.Binding, now: datetime, *, late: bool
+) -> Move | None:
+    """None once Ray is not running the job, and nobody is left who could submit it.
+
+    If it is `late`, also once Ray has been asked in vain.
+    """
     if seen.endpoint is None:
-        return Move() if seen.cluster and seen.cluster.fault_tolerant else None
+        return Move() if seen.cluster and seen.cluster.fault_tolerant and not late else None
+    if late and binding.stops >= LEAST_STOPS:
+        return None
     answer = seen.job
     asking = Move(polls=[Poll(seen.job_query(job), STOP_POLL_SECONDS)])
-    if answer is None or answer.error:
+    if answer is None:
         return asking
     if answer.value is None:
-        return None if seen.submitter_ended else asking
+        return None if late or (seen.submitter_ended and not answer.error) else asking
     if answer.value.status in ENDINGS:
         return None
     if binding.called_at and now < binding.called_at + CALL_PAUSE:
         return asking + Move(wake_at=[binding.called_at + CALL_PAUSE])
-    noted = attempt.record(job, replace(binding, called_at=now), "Noted the request to stop")
+    called = replace(binding, called_at=now, stops=binding.stops + 1)
+    noted = attempt.record(job, called, "Noted the request to stop")
     return asking + Move(stages=[[noted], [_stop_call(job, seen)]])
 
 

@@ -361,6 +361,41 @@ async def test_a_job_on_a_selected_cluster_waits_for_it_and_deletes_only_itself(
         assert cluster.get()
 
 
+async def running_on_a_selected_cluster(w):
+    w.apply(ray_cluster("big", workers=None))
+    job = w.apply(ray_job(entrypoint=FOREVER, clusterSelector={"ray.io/cluster": "big"}))
+    await running(w, job)
+    return job
+
+
+async def test_a_job_that_is_deleted_while_the_operator_is_long_away_is_still_stopped():
+    async with world() as w:
+        job = await running_on_a_selected_cluster(w)
+        w.crash(away_seconds=400)
+        job.delete()
+        await job.gone()
+        assert w.ray.runs[0].status == "STOPPED"
+
+
+async def test_a_job_that_fails_just_before_the_operator_is_long_away_is_still_stopped():
+    async with world() as w:
+        job = await running_on_a_selected_cluster(w)
+        job.edit(activeDeadlineSeconds=1)
+        await reaches(w, job, "Failed")
+        w.crash(away_seconds=400)
+        await w.until(lambda: w.ray.runs[0].status == "STOPPED")
+
+
+async def test_a_job_that_will_not_stop_does_not_keep_its_ray_job_for_ever():
+    async with world() as w:
+        job = await running_on_a_selected_cluster(w)
+        w.ray.stop = lambda run: None
+        w.crash(away_seconds=400)
+        job.delete()
+        await job.gone()
+        assert w.ray.runs[0].active
+
+
 def leave_as_kuberay_would(w, job, **status):
     w.crash(away_seconds=30)
     w.server.patch(RAY_JOB, job.name, {"metadata": {"annotations": {BINDING: None}}})
