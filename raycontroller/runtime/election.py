@@ -18,6 +18,7 @@ import msgspec
 import structlog
 
 from raycontroller.kube.client import Client
+from raycontroller.kube.decoding import decoder
 from raycontroller.kube.errors import (
     AlreadyExists,
     Conflict,
@@ -41,10 +42,12 @@ REQUEST_SECONDS = RENEW_SECONDS / 2 - 1
 POLL_SECONDS = 0.25
 """For a standby that cannot watch. One small read at this pace is nothing to a server."""
 WATCH_SECONDS = 60
+"""A silent watch is given up sooner, when the hold last seen runs out."""
 RELEASE_SECONDS = 2.0
 """With the manager's drain, within a grace period of 10 s."""
 
 _SCOPE = "raycontroller/leader-serves"
+_decode_lease = decoder(Json)
 
 
 class CannotLead(Exception):
@@ -138,7 +141,8 @@ class Election:
             async with asyncio.timeout(self._free_at - self._clock()) as expiry, aclosing(events):
                 async for event in events:
                     if event.type in ("ADDED", "MODIFIED"):
-                        self._saw(msgspec.json.decode(event.object))
+                        with reading_a_reply():
+                            self._saw(_decode_lease(event.object))
                         expiry.reschedule(now() + self._free_at - self._clock())
 
     async def _keep(self) -> None:
@@ -184,7 +188,7 @@ class Election:
         stamp = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         spec: Json = {"leaseDurationSeconds": LEASE_SECONDS, "renewTime": stamp}
         if self._holder != self._identity:
-            transitions = self._spec.get("leaseTransitions", 0) + 1 if self._lease else 0
+            transitions = self._spec.get("leaseTransitions", 0) + 1 if self._spec else 0
             spec |= {
                 "holderIdentity": self._identity,
                 "acquireTime": stamp,
@@ -226,7 +230,7 @@ class Election:
         if not 200 <= reply.status < 300:
             raise error_from(reply.status, reply.body)
         with reading_a_reply():
-            return msgspec.json.decode(reply.body, type=Json)
+            return _decode_lease(reply.body)
 
     def _saw(self, lease: Json) -> None:
         spec, holder = self._spec, self._holder
