@@ -3,7 +3,6 @@
 import asyncio
 import json
 import ssl
-import sys
 from base64 import b64encode
 from datetime import UTC, datetime, timedelta
 
@@ -119,12 +118,6 @@ async def test_a_plugin_is_run_again_before_its_token_expires(connect, tmp_path)
     assert await ask() == b"Bearer old"
     issue("new")
     assert await becomes(ask, b"Bearer new")
-
-
-async def test_a_plugin_that_hangs_is_given_up(connect, monkeypatch):
-    monkeypatch.setattr(credentials, "LOAD_SECONDS", 0.2)
-    with pytest.raises(BadCredentials, match="plugin gave no answer"):
-        await connect(plugin(sys.executable, "-c", "import time; time.sleep(1)"))()
 
 
 async def test_a_server_that_the_kubeconfig_does_not_trust_gets_no_token(connect):

@@ -32,6 +32,8 @@ EXPIRY_MARGIN_SECONDS = 30.0
 """Renew this early, for clock skew and requests in flight."""
 RETRY_SECONDS = 1.0
 """The least time between loads, so that a rejected token cannot spawn plugins in a loop."""
+AFTER_FAILURE_SECONDS = EXPIRY_MARGIN_SECONDS / 3
+"""So that a failed renewal is tried twice more before the old credentials expire."""
 
 _NAMESPACE_FILE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 _IMPERSONATION = ("as", "as-uid", "as-groups", "as-user-extra")
@@ -64,9 +66,10 @@ class Credentials:
         self._loaded_at = self._stale_at = 0.0
         self._tls: tuple[object, ssl.SSLContext] | None = None
 
-    async def current(self) -> Access:
+    async def current(self, *, hurried: bool = False) -> Access:
+        """Whoever first finds them stale waits for new ones, unless that caller is `hurried`."""
         now = asyncio.get_running_loop().time
-        if self._access is not None and (now() < self._stale_at or self._lock.locked()):
+        if self._access and (hurried or now() < self._stale_at or self._lock.locked()):
             return self._access
         async with self._lock:
             if self._access is None or now() >= self._stale_at:
@@ -89,7 +92,7 @@ class Credentials:
             if self._access is None:
                 raise
             log.warning("keeping the old credentials", error=str(error))
-            good_for = EXPIRY_MARGIN_SECONDS / 3
+            good_for = AFTER_FAILURE_SECONDS
         self._loaded_at = asyncio.get_running_loop().time()
         self._stale_at = self._loaded_at + good_for
         return self._access

@@ -56,7 +56,8 @@ class HttpTransport:
 
     @asynccontextmanager
     async def _open(self, request: Request) -> AsyncIterator[aiohttp.ClientResponse]:
-        access = await self._credentials.current()
+        # A slow credential plugin must not cost the lead. The watches see to renewals.
+        access = await self._credentials.current(hurried=request.pool is Pool.LEASE)
         try:
             reply = await self._start(request, access)
             # Through the proxy, a 401 is most likely the word of the server behind it.

@@ -3,12 +3,17 @@
 Importing any part of that package imports its thousand generated models and APIs, which would be a
 third of an idle operator's memory. The loaders use none of them. So its two `__init__` files are
 skipped, and afterwards `sys.modules` is put back, so that other importers get the whole package.
+The modules kept here are thus ours alone, and are given our way to run a plugin.
 """
 
+import asyncio
 import sys
 from functools import cache
 from importlib.util import find_spec, module_from_spec
+from types import SimpleNamespace
 from typing import Any, NamedTuple
+
+from raycontroller.kube.plugins import run_to_the_end
 
 _PACKAGE = "kubernetes_asyncio"
 
@@ -29,8 +34,16 @@ def loaders() -> Loaders:
 
         # The second is named only by a function that we do not call.
         client.Configuration, client.ApiClient = Configuration, object
-        from kubernetes_asyncio.config import load_incluster_config, load_kube_config
+        from kubernetes_asyncio.config import (
+            exec_provider,
+            google_auth,
+            load_incluster_config,
+            load_kube_config,
+        )
 
+        # These two start a plugin and keep no hold on it, so one that hangs could not be killed.
+        ours = SimpleNamespace(**vars(asyncio) | {"create_subprocess_exec": run_to_the_end})
+        exec_provider.asyncio = google_auth.asyncio = ours
         return Loaders(Configuration, load_kube_config, load_incluster_config)
     finally:
         _take_modules()
