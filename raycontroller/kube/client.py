@@ -22,7 +22,8 @@ from raycontroller.kube.transport import Pool, Request, Transport
 
 RETRIES = 10
 """As client-go: enough to outlast a burst of 429, and still an end."""
-LONGEST_RETRY_AFTER_SECONDS = 60.0
+USUAL_RETRY_AFTER_SECONDS, LONGEST_RETRY_AFTER_SECONDS = 1.0, 60.0
+"""For a 429 that names no wait, and for one that would hold a write slot for too long."""
 PAGE_ITEMS = 250
 """A page of Pods is a megabyte or two. Larger ones only raise the peak of memory."""
 LIST_SECONDS = 65.0
@@ -107,7 +108,8 @@ class Client:
         self, resource: Resource, namespace: str, selector: Selector | None, decode: Decode[ObjectT]
     ) -> list[ObjectT]:
         pages = self.pages(resource, namespace, selector)
-        return [decode(item) async for page in pages for item in page.items]
+        with reading_a_reply():
+            return [decode(item) async for page in pages for item in page.items]
 
     async def watch(
         self,
@@ -215,7 +217,7 @@ class Client:
             if not turned_away or not retries:
                 raise error_from(reply.status, reply.body)
             retries -= 1
-            delay = 1.0 if reply.retry_after is None else reply.retry_after
+            delay = USUAL_RETRY_AFTER_SECONDS if reply.retry_after is None else reply.retry_after
             await asyncio.sleep(min(delay, LONGEST_RETRY_AFTER_SECONDS))
 
     async def _write(

@@ -20,13 +20,17 @@ _STRING_OR_BRACKET = re.compile(rb'"(?:[^"\\]++|\\.)*+"|([\[{])|([\]}])')
 
 
 def decoder(shape: type[T]) -> Callable[[Bytes], T]:
+    """The function that it gives fails only with `msgspec.DecodeError`."""
     decode = msgspec.json.Decoder(shape).decode
 
     def decode_at_any_depth(raw: Bytes) -> T:
         try:
-            return decode(raw)
-        except RecursionError:
-            return decode(_shallow(bytes(raw)))
+            try:
+                return decode(raw)
+            except RecursionError:
+                return decode(_shallow(bytes(raw)))
+        except (RecursionError, UnicodeDecodeError) as error:
+            raise msgspec.DecodeError(str(error)) from error
 
     return decode_at_any_depth
 

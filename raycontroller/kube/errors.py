@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 import msgspec
 
+from raycontroller.kube.decoding import Bytes, decoder
+
 MESSAGE_CHARS = 2000
 """Kept of a reply that is not a Status, such as a proxy's HTML page."""
 
@@ -84,6 +86,8 @@ class _Status(msgspec.Struct):
     details: _Details = msgspec.field(default_factory=_Details)
 
 
+_decode_status = decoder(_Status)
+
 _BY_CODE: dict[int, type[KubeError]] = {
     400: Invalid,
     401: Unauthorized,
@@ -102,14 +106,14 @@ def reading_a_reply() -> Iterator[None]:
     """A proxy on the way can answer 200 with anything. That is one more failed request."""
     try:
         yield
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except msgspec.DecodeError as error:
         raise ServerError(f"garbled reply: {error}") from error
 
 
-def error_from(code: int, body: bytes | msgspec.Raw) -> KubeError:
+def error_from(code: int, body: Bytes) -> KubeError:
     """The error that a failed reply, or a watch's ERROR event, stands for."""
     try:
-        status = msgspec.json.decode(body, type=_Status)
+        status = _decode_status(body)
     except msgspec.DecodeError:
         text = bytes(body)[:MESSAGE_CHARS].decode(errors="replace")
         status = _Status(f"HTTP {code}: {' '.join(text.split())}")

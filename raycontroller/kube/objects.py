@@ -99,7 +99,7 @@ class Document(Object, frozen=True, eq=False):
 decode_object = decoder(Object)
 decode_json: Callable[[Bytes], Any] = decoder(object)
 _decode_parts = decoder(dict[str, msgspec.Raw])
-_decode_meta = msgspec.json.Decoder(Meta).decode
+_decode_meta = decoder(Meta)
 
 
 def decode_document(raw: Bytes) -> Document:

@@ -9,6 +9,10 @@ _KEY = re.compile(rf"([a-z0-9]([-a-z0-9.]{{0,251}}[a-z0-9])?/)?{_NAME}")
 _VALUE = re.compile(f"({_NAME})?")
 
 
+class NotALabel(ValueError):
+    """No object can carry that label."""
+
+
 @dataclass(frozen=True, slots=True)
 class Selector:
     """Every named label is present and, where values are given, has one of them.
@@ -41,7 +45,7 @@ class Selector:
 
 def _term(key: str, values: tuple[str, ...]) -> str:
     if not _KEY.fullmatch(key) or not all(_VALUE.fullmatch(value) for value in values):
-        raise ValueError(f"not a valid label: {key!r} with {values!r}")
+        raise NotALabel(f"not a valid label: {key!r} with {values!r}")
     if not values:
         return key
     return f"{key}={values[0]}" if len(values) == 1 else f"{key} in ({','.join(values)})"

@@ -16,6 +16,7 @@ SYNC_SECONDS = 120.0
 FIRST_LISTS = 16
 """At once. A hundred namespaces make two thousand caches, whose handshakes would all time out."""
 _RECHECK_SECONDS = 0.1
+"""Only for a cache whose first list failed, and well below its back-off."""
 
 
 class CannotSync(Exception):

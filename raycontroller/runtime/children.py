@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from raycontroller.kube.decoding import decoder
 from raycontroller.kube.objects import Document, Json
 from raycontroller.kube.resources import Resource
 from raycontroller.runtime.plan import Create, Delete, Patch, Step, Target
@@ -15,6 +16,7 @@ from raycontroller.runtime.plan import Create, Delete, Patch, Step, Target
 APPLIED = "raycontroller/applied"
 
 _KEPT_METADATA = ("labels", "annotations")
+_decode_record = decoder(Json)
 
 
 def owner_reference(resource: Resource, owner: Target) -> Json:
@@ -34,21 +36,19 @@ def converge(
     existing: Document | None,
     owner_uid: str,
     *,
-    noun: str = "",
     quiet: bool = False,
 ) -> list[Step]:
     """The step, if any, that makes `existing` what is `wanted`; None wants it gone.
 
-    An object that the owner does not control is never touched. Event reasons end in `noun`, by
-    default the kind. With `quiet`, a successful creation gets no event.
+    An object that the owner does not control is never touched. With `quiet`, a successful creation
+    gets no event.
     """
-    noun = noun or resource.kind
 
     def about(verb: str, name: str, announce: bool = True) -> Any:
         return {
             "why": f"{verb}d {resource.kind} {name}",
-            "event": f"{verb}d{noun}" if announce else "",
-            "failure": f"FailedTo{verb}{noun}",
+            "event": f"{verb}d{resource.kind}" if announce else "",
+            "failure": f"FailedTo{verb}{resource.kind}",
         }
 
     if existing is None:
@@ -119,7 +119,7 @@ def _remembering(wanted: Json) -> Json:
 
 def _last_applied(existing: Document) -> Json:
     try:
-        return msgspec.json.decode(existing.metadata.annotations.get(APPLIED, "{}"), type=dict)
+        return _decode_record(existing.metadata.annotations.get(APPLIED, "{}").encode())
     except msgspec.DecodeError:
         return {}
 

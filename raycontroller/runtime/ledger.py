@@ -7,13 +7,14 @@ it; fixed names and preconditions, not this module, are the guard against that.
 
 import asyncio
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from raycontroller.kube.client import Client
 from raycontroller.kube.objects import Key, Meta, decode_object
 from raycontroller.kube.resources import Resource
-from raycontroller.kube.selectors import Selector
+from raycontroller.kube.selectors import NotALabel, Selector
 from raycontroller.runtime.caches import Caches
 from raycontroller.runtime.informer import Informer, is_newer
 from raycontroller.runtime.plan import Target
@@ -67,7 +68,8 @@ class Ledger:
     async def settle(self) -> bool:
         """Whether the caches now show every write. Reads live what is in doubt."""
         for resource, which in list(self._doubts):
-            await self._resolve(resource, which)
+            with suppress(NotALabel):  # Then the server has refused the object that bore it.
+                await self._resolve(resource, which)
             del self._doubts[resource, which]
         now = asyncio.get_running_loop().time()
         for informer, owed in list(self._owed.items()):

@@ -5,7 +5,14 @@ from contextlib import contextmanager, suppress
 from typing import assert_never
 
 from raycontroller.kube.client import Client
-from raycontroller.kube.errors import AlreadyExists, Conflict, Invalid, NotFound, Refused
+from raycontroller.kube.errors import (
+    AlreadyExists,
+    Conflict,
+    Invalid,
+    NotFound,
+    Refused,
+    reading_a_reply,
+)
 from raycontroller.kube.objects import Document, Json, Key, Meta, decode_document, decode_object
 from raycontroller.kube.resources import Resource
 from raycontroller.kube.selectors import Selector
@@ -45,7 +52,8 @@ class Writer:
             reply = await self._client.replace_status(
                 self._resource, self.owner.key, self._owner_version, status
             )
-        stored = decode_document(reply)
+            with reading_a_reply():
+                stored = decode_document(reply)
         self._ledger.wrote(self._resource, stored.metadata)
         return stored
 

@@ -98,3 +98,20 @@ async def test_a_proxys_error_page_becomes_one_short_line():
     assert isinstance(found, errors.ServerError)
     assert "\n" not in str(found)
     assert len(str(found)) < 3000
+
+
+@pytest.mark.parametrize("item", [b'{"metadata": 1}', b'{"metadata": {"name": "\xff"}}'])
+async def test_a_garbled_object_is_a_failed_request_whatever_the_verb(item):
+    page = b'{"metadata": {"resourceVersion": "1"}, "items": [%b]}' % item
+    for body, send in [
+        (page, lambda client: client.list(POD, "default", None, decode_object)),
+        (item, lambda client: client.get(POD, KEY, decode_object)),
+        (item, lambda client: client.create(POD, "default", {})),
+        (item, lambda client: client.merge_patch(POD, KEY, {})),
+    ]:
+        with pytest.raises(errors.ServerError, match="garbled"):
+            await send(Client(Scripted(Response(200, body))))
+
+
+async def test_a_status_that_is_not_utf_8_is_still_its_error():
+    assert isinstance(errors.error_from(403, b'{"message": "\xff"}'), errors.Forbidden)

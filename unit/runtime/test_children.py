@@ -1,10 +1,17 @@
 import msgspec
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from raycontroller.kube.objects import Meta, decode_document
 from raycontroller.kube.resources import SERVICE
-from raycontroller.runtime.children import converge, finalizer, merge_patch, owner_reference
+from raycontroller.runtime.children import (
+    APPLIED,
+    converge,
+    finalizer,
+    merge_patch,
+    owner_reference,
+)
 from raycontroller.runtime.plan import Delete
 from unit.sim.documents import merged
 
@@ -50,6 +57,12 @@ def test_what_we_no_longer_want_goes_and_what_others_added_stays():
 def test_drift_is_put_right():
     live = merged(created(service(type="NodePort")), {"spec": {"type": "ClusterIP"}})
     (patch,) = steps(service(type="NodePort"), live)
+    assert patch.patch["spec"] == {"type": "NodePort"}
+
+
+@pytest.mark.parametrize("record", ["", "[]", '{"a":' * 5000], ids=["empty", "list", "deep"])
+def test_a_spoilt_record_of_what_was_applied_counts_as_none(record):
+    (patch,) = steps(service(type="NodePort"), service({APPLIED: record}, type="ClusterIP"))
     assert patch.patch["spec"] == {"type": "NodePort"}
 
 

@@ -33,6 +33,10 @@ def thing(name, team="a", **fields):
     return {"metadata": {"name": name, "labels": {"team": team}}, **fields}
 
 
+async def down(request, forward):
+    raise Unreachable("refused")
+
+
 class Bench:
     def __init__(self):
         self.server = ApiServer()
@@ -139,9 +143,6 @@ async def test_a_silent_watch_is_given_up(bench):
 
 async def test_a_server_that_is_down_is_not_hammered(bench):
     await bench.start()
-
-    async def down(request, forward):
-        raise Unreachable("refused")
 
     bench.link.intercept = down
     bench.link.watches[0].disconnect()
@@ -252,12 +253,13 @@ async def test_a_garbled_list_is_tried_again_and_never_passes_for_an_empty_one(b
     assert await clock.until(bench.names) == ["a"]
 
 
-async def test_an_event_with_garbled_metadata_is_passed_by_a_list(bench):
+@pytest.mark.parametrize("name", [b"1", b'"\xff"'])
+async def test_an_event_with_garbled_metadata_is_passed_by_a_list(bench, name):
     stream = bench.link.stream
 
     async def once(request):
         bench.link.stream = stream
-        yield b'{"type": "ADDED", "object": {"metadata": {"name": 1}}}\n'
+        yield b'{"type": "ADDED", "object": {"metadata": {"name": %b}}}\n' % name
 
     bench.link.stream = once
     await bench.start()
@@ -277,9 +279,6 @@ async def test_a_missing_right_to_watch_is_fatal_even_if_the_first_list_failed(b
 
 async def test_a_410_at_the_end_of_an_outage_is_answered_with_a_list_at_once(bench):
     await bench.start()
-
-    async def down(request, forward):
-        raise Unreachable("down")
 
     bench.link.intercept = down
     bench.link.watches[0].disconnect()

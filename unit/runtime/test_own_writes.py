@@ -6,9 +6,11 @@ import pytest
 
 from raycontroller.kube.errors import Unreachable
 from raycontroller.kube.resources import POD
+from raycontroller.kube.transport import Response
 from raycontroller.runtime.plan import Create
 from unit.runtime.toy import FLOCK, pod_of
 from unit.sim import clock
+from unit.sim.connection import refusal
 
 pytestmark = pytest.mark.virtual_time
 
@@ -79,3 +81,34 @@ async def test_a_name_that_belongs_to_another_is_a_failure_and_is_left_alone(far
         (error,) = await clock.until(lambda: farm.status("a").get("errors"))
     assert "Pod x already exists and does not belong to this Flock" in error
     assert farm.server.get(POD, "x") == theirs
+
+
+async def test_a_doubtful_create_with_an_impossible_label_blocks_nothing(farm):
+    def mislabelled(flock, seen):
+        pod = pod_of(flock)
+        pod["metadata"]["labels"]["team"] = "not a label"
+        return {"stages": [[Create(POD, pod, why="")]]} if flock.metadata.generation == 1 else {}
+
+    async def webhook_is_down(request, forward):
+        return refusal(500) if b"not a label" in (request.body or b"") else await forward(request)
+
+    farm.flocks.amend, farm.link.intercept = mislabelled, webhook_is_down
+    async with farm.running():
+        farm.add("a", 0)
+        await clock.until(lambda: farm.status("a").get("errors"))
+        farm.server.patch(FLOCK, "a", {"spec": {"size": 1}})
+        await clock.until(lambda: farm.status("a") == {"pods": 1, "errors": []})
+
+
+async def test_a_status_whose_reply_is_garbled_is_a_failed_request_and_is_not_repeated(farm):
+    async def garble(request, forward):
+        reply = await forward(request)
+        return Response(200, b"<html>") if request.path.endswith("/status") else reply
+
+    farm.link.intercept = garble
+    farm.link.lag = lambda watch: 2 if watch.resource == FLOCK else 0
+    async with farm.running():
+        farm.add("a", 0)
+        await asyncio.sleep(60)
+    assert len(farm.sent("PATCH", "/status")) == 1
+    assert [event["reason"] for event in farm.events()] == ["ReconcileFailed"]
