@@ -14,10 +14,11 @@ from raycontroller.kube.client import Client
 from raycontroller.kube.throttle import Throttle
 from raycontroller.kube.transport import Transport
 from raycontroller.runtime.caches import Caches
-from raycontroller.runtime.controller import WORKERS, Controller, Shared
+from raycontroller.runtime.controller import WORKERS, Controller
 from raycontroller.runtime.events import Recorder
 from raycontroller.runtime.executor import Executor
 from raycontroller.runtime.leadership import Leadership, Unopposed
+from raycontroller.runtime.passes import Shared
 from raycontroller.runtime.reconciler import Reconciler, Remote
 
 log = structlog.get_logger()

@@ -8,10 +8,11 @@ import json
 import re
 from base64 import b64decode
 from collections.abc import Iterator
+from dataclasses import fields
 from typing import Any
 
 from raycontroller.kube.resources import SECRET
-from raycontroller.runtime.plan import Create, Patch, Step
+from raycontroller.runtime.plan import Call, Create, Patch, Step
 
 MASK = "[concealed]"
 SHORT_CHARS = 8
@@ -39,7 +40,9 @@ def conceal(error: Exception, spec: Any, step: Step | None = None) -> None:
 
 
 def _sent(step: Step | None) -> Iterator[str]:
-    if isinstance(step, Create | Patch):
+    if isinstance(step, Call):
+        yield from _secrets([getattr(step, field.name) for field in fields(step)])
+    elif isinstance(step, Create | Patch):
         body = step.body if isinstance(step, Create) else step.patch
         yield from _secrets(body)
         for encoded in body.get("data", {}).values() if step.resource == SECRET else ():

@@ -32,7 +32,7 @@ class WorkQueue(Generic[K]):
         self._waiting = asyncio.Semaphore(0)
         self._timers: dict[K, tuple[float, asyncio.TimerHandle]] = {}
         self._failures: dict[K, int] = {}
-        self._closed = False
+        self.closed = False
 
     def __len__(self) -> int:
         return len(self._urgent) + len(self._idle)
@@ -67,7 +67,7 @@ class WorkQueue(Generic[K]):
         return key in self._failures
 
     def close(self) -> None:
-        self._closed = True
+        self.closed = True
         for key in list(self._timers):
             self._cancel_timer(key)
         self._waiting.release()
@@ -76,7 +76,7 @@ class WorkQueue(Generic[K]):
     async def next(self) -> AsyncIterator[K]:
         """Wait for a key and hold it; leaving the block in any way gives it back."""
         await self._waiting.acquire()
-        if self._closed:
+        if self.closed:
             self._waiting.release()  # Pass the news to the next waiter.
             raise Closed
         key, _ = (self._urgent or self._idle).popitem(last=False)

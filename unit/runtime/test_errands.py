@@ -3,8 +3,9 @@ from dataclasses import dataclass
 
 import pytest
 
-from raycontroller.runtime.plan import Call, Status
+from raycontroller.runtime.plan import Call, Event, Status
 from raycontroller.runtime.reconciler import RemoteError
+from raycontroller.runtime.secrecy import MASK
 from unit.runtime.toy import FLOCK
 from unit.sim import clock
 
@@ -77,3 +78,25 @@ async def test_a_dry_run_begins_no_slow_call(farm):
         await asyncio.sleep(120)
     assert farm.flocks.passes
     assert farm.remote.begun == 0
+
+
+async def test_a_slow_calls_refusal_discloses_no_secret(farm):
+    farm.remote, farm.flocks.amend = Shearer(RemoteError("bad: sesame")), shearing
+    async with farm.running():
+        spec = {"size": 0, "password": "sesame"}
+        farm.server.create(FLOCK, {"metadata": {"name": "a"}, "spec": spec})
+        await clock.until(lambda: farm.status("a").get("outcome") and farm.events())
+    assert farm.status("a")["outcome"] == farm.events()[0]["note"] == f"bad: {MASK}"
+
+
+async def test_a_namesake_inherits_nothing_even_if_no_pass_saw_the_name_free(farm):
+    farm.remote = Shearer()
+    farm.flocks.amend = lambda *args: shearing(*args) | {"notices": [Event("Noticed", "")]}
+    async with farm.running():
+        farm.add("a", 0)
+        await clock.until(lambda: farm.status("a").get("outcome"))
+        farm.server.delete(FLOCK, "a")
+        farm.add("a", 0)
+        await clock.until(lambda: farm.status("a").get("outcome"))
+    assert farm.remote.ended == 2
+    assert [event["reason"] for event in farm.events()].count("Noticed") == 2

@@ -1,10 +1,11 @@
 import json
+from dataclasses import dataclass
 
 import pytest
 
 from raycontroller.kube.errors import Invalid
 from raycontroller.kube.resources import SECRET
-from raycontroller.runtime.plan import Create
+from raycontroller.runtime.plan import Call, Create
 from raycontroller.runtime.secrecy import MASK, conceal
 
 
@@ -37,6 +38,15 @@ def test_a_secret_is_concealed_when_it_is_quoted_with_escapes():
 def test_the_data_of_a_secret_is_concealed_encoded_or_not():
     step = Create(SECRET, {"data": {"key": "c2VzYW1l"}}, why="")
     assert concealed("c2VzYW1l is sesame", {}, step) == f"{MASK} is {MASK}"
+
+
+def test_what_a_call_carried_is_concealed_though_the_spec_no_longer_holds_it():
+    @dataclass(frozen=True)
+    class Deploy(Call):
+        config: dict
+
+    step = Deploy({"env_vars": {"HF_TOKEN": "sesame"}}, why="")
+    assert concealed("bad: sesame", {}, step) == f"bad: {MASK}"
 
 
 def test_the_rest_of_the_message_stays_readable():
