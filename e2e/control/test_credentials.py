@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from aiohttp import web
 
-from e2e.local.control_plane import write_yaml
+from e2e.local.control_plane import write_kubeconfig
 from e2e.local.processes import run
 from e2e.local.tools import tool
 from raycontroller.kube import credentials
@@ -63,13 +63,7 @@ async def connect(keys, tmp_path):
             "certificate-authority": str(keys / authority),
             "tls-server-name": "api.test",
         }
-        document = {
-            "clusters": [{"name": "it", "cluster": cluster}],
-            "users": [{"name": "it", "user": user}],
-            "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
-            "current-context": "it",
-        }
-        file = write_yaml(tmp_path / "kubeconfig", document)
+        file = write_kubeconfig(tmp_path / "kubeconfig", cluster, user)
         transports.append(HttpTransport(Credentials(str(file)), "test"))
         client = Client(transports[-1])
         return lambda: client.call(Request("GET", "/"))

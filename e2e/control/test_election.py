@@ -2,6 +2,7 @@
 
 import pytest
 
+from e2e.harness.accounts import kubeconfig_with
 from e2e.harness.kube import Kube
 from e2e.harness.manifests import ray_cluster
 
@@ -79,6 +80,20 @@ def test_nothing_is_written_while_a_rival_in_another_namespace_leads(kube, new_o
 
     elsewhere.patch("lease", name, {"spec": {"holderIdentity": ""}})
     kube.wait(kube.pods)
+
+
+def test_of_two_that_start_together_in_different_namespaces_one_leads(
+    kube, new_operator, request, tmp_path
+):
+    elsewhere = Kube.in_new_namespace(kube.api)
+    request.addfinalizer(elsewhere.remove_namespace)
+    flags = ("--enable-leader-election", f"--leader-election-id={kube.namespace}")
+    operators = [new_operator(), new_operator()]
+    for operator, home in zip(operators, (kube, elsewhere), strict=True):
+        file = kubeconfig_with(home, tmp_path / home.namespace)
+        operator.start(f"--kubeconfig={file}", *flags, wait=False)
+    kube.wait(lambda: any("standing by" in operator.log() for operator in operators))
+    kube.wait(lambda: sorted(map(leads, operators)) == [False, True])
 
 
 def test_an_operator_with_a_lease_of_its_own_does_not_wait(kube, candidate):

@@ -1,17 +1,16 @@
 """RayJobs and RayCronJobs on a real API server, with its Job controller and garbage collector."""
 
-from pathlib import Path
-
 import pytest
 
 from e2e.harness.jobs import jobs_api
 from e2e.harness.kube import condition, is_true
 from e2e.harness.kubelet import listen_address
 from e2e.harness.manifests import cluster_spec, pod_template, ray_job
+from e2e.local.cache import REPOSITORY
 
 pytestmark = pytest.mark.shared_operator
 
-CRON_EXAMPLE = Path(__file__).parents[2] / "manifests/examples/cronjob.yaml"
+CRON_EXAMPLE = REPOSITORY / "manifests/examples/cronjob.yaml"
 
 
 def reaches(kube, state):

@@ -2,7 +2,6 @@
 
 import json
 import random
-import threading
 from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -13,6 +12,7 @@ from e2e.harness.kube import condition, name_of
 from e2e.harness.kubelet import listen_address
 from e2e.harness.manifests import cluster_spec
 from e2e.harness.serve import EchoService, serve_config
+from e2e.harness.servers import running
 from e2e.harness.watch import watching
 
 
@@ -26,11 +26,11 @@ def instant_serve():
             self.do_GET()
 
         def do_GET(self):
-            running = {
+            applications = {
                 each["name"]: {"status": "RUNNING", "deployed_app_config": each}
                 for each in sent["applications"]
             }
-            body = json.dumps(sent | {"applications": running}).encode()
+            body = json.dumps(sent | {"applications": applications}).encode()
             self.send_response(200)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
@@ -50,9 +50,7 @@ def heads_serve(kube, kubelet):
             handler = instant_serve()
             for port in (8265, 8000) if "-head-" in name_of(pod) else ():
                 server = ThreadingHTTPServer((listen_address(pod), port), handler)
-                threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-                servers.callback(server.server_close)
-                servers.callback(server.shutdown)
+                servers.enter_context(running(server))
             return True
 
         kubelet.run(start)

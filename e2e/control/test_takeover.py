@@ -1,7 +1,6 @@
 """Taking over what KubeRay left, without KubeRay. `e2e/ray/test_takeover.py` uses the real one."""
 
 import json
-import threading
 from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -10,6 +9,7 @@ import pytest
 from e2e.harness.kube import is_true, name_of
 from e2e.harness.kubelet import listen_address
 from e2e.harness.manifests import ray_cluster, ray_job, ray_service
+from e2e.harness.servers import running
 from e2e.harness.takeover import LeftByKubeRay, footprint
 
 APPLICATION = {"name": "app", "import_path": "app:app"}
@@ -43,11 +43,8 @@ def ray(kube):
 
             [head] = kube.pods(f"ray.io/cluster={name_of(cluster)},ray.io/node-type=head")
             for port in (8265, 8000):
-                server = stack.enter_context(
-                    ThreadingHTTPServer((listen_address(head), port), Handler)
-                )
-                threading.Thread(target=server.serve_forever, args=[0.01]).start()
-                stack.callback(server.shutdown)
+                server = ThreadingHTTPServer((listen_address(head), port), Handler)
+                stack.enter_context(running(server))
             return commands
 
         yield answer
@@ -93,9 +90,9 @@ def test_a_running_job_is_not_submitted_again_and_gets_its_verdict(
 
 def test_a_service_starts_no_upgrade_until_it_is_edited(kube, left, ray, new_operator):
     cluster = left.service(ray_service("small", {"applications": [APPLICATION]}), "app")
-    running = {"app": {"status": "RUNNING", "deployed_app_config": APPLICATION}}
+    applications = {"app": {"status": "RUNNING", "deployed_app_config": APPLICATION}}
     commands = ray(
-        cluster, {"/api/serve/applications/": {"applications": running}, "/-/healthz": ""}
+        cluster, {"/api/serve/applications/": {"applications": applications}, "/-/healthz": ""}
     )
     before = footprint(kube)
     new_operator().start()

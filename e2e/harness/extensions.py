@@ -1,6 +1,7 @@
 """Stand-ins for optional APIs: CRDs that take anything, and the work of cert-manager."""
 
 from base64 import b64encode
+from collections.abc import Sequence
 from pathlib import Path
 
 from e2e.harness import certificates
@@ -11,24 +12,31 @@ from raycontroller.kube.resources import Resource
 _CERTIFICATES = "certificates.cert-manager.io"
 
 
+def stand_in(
+    group: str, kind: str, plural: str, versions: Sequence[str], scope: str = "Namespaced"
+) -> Json:
+    """A CRD that checks nothing. Its first version is the one stored."""
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    served = {"served": True, "schema": schema, "subresources": {"status": {}}}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{plural}.{group}"},
+        "spec": {
+            "group": group,
+            "names": {"kind": kind, "plural": plural},
+            "scope": scope,
+            "versions": [served | {"name": v, "storage": v == versions[0]} for v in versions],
+        },
+    }
+
+
 def serve(kube: Kube, *resources: Resource) -> None:
     """Adds them to the whole cluster."""
     for resource in resources:
         group, _, version = resource.api_version.partition("/")
-        schema = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-        served = {"name": version, "served": True, "storage": True, "subresources": {"status": {}}}
-        definition = {
-            "apiVersion": "apiextensions.k8s.io/v1",
-            "kind": "CustomResourceDefinition",
-            "metadata": {"name": str(resource)},
-            "spec": {
-                "group": group,
-                "scope": "Namespaced",
-                "names": {"plural": resource.plural, "kind": resource.kind},
-                "versions": [served | {"schema": {"openAPIV3Schema": schema}}],
-            },
-        }
-        kube.wait_for("crd", kube.apply(definition), lambda found: is_true(found, "Established"))
+        definition = kube.apply(stand_in(group, resource.kind, resource.plural, [version]))
+        kube.wait_for("crd", definition, lambda found: is_true(found, "Established"))
 
 
 class CertManager:

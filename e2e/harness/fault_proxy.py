@@ -13,7 +13,7 @@ from aiohttp import web
 from yarl import URL
 
 from e2e.harness.api import Api, Json
-from e2e.local.control_plane import write_yaml
+from e2e.local.control_plane import write_kubeconfig
 from e2e.local.relay import on_a_thread
 
 _FORWARDED_HEADERS = ("Accept", "Content-Type", "User-Agent", "X-Ray-Authorization")
@@ -51,13 +51,8 @@ class FaultProxy:
         self._port = port
 
     def kubeconfig(self, user: Json | None = None) -> Path:
-        document = {
-            "clusters": [{"name": "it", "cluster": {"server": f"http://127.0.0.1:{self._port}"}}],
-            "users": [{"name": "it", "user": user or {"token": "any"}}],
-            "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
-            "current-context": "it",
-        }
-        return write_yaml(self._file, document)
+        cluster = {"server": f"http://127.0.0.1:{self._port}"}
+        return write_kubeconfig(self._file, cluster, user or {"token": "any"})
 
     def seen(self, method: str, ending: str, *, watch: bool = False) -> list[Exchange]:
         wanted = (method, True, watch)

@@ -13,6 +13,7 @@ from pathlib import Path
 import yaml
 
 from e2e.harness.api import Json
+from e2e.harness.extensions import stand_in
 from e2e.harness.kube import Kube, is_true
 from e2e.local import images
 from e2e.local.cache import cached
@@ -21,6 +22,8 @@ from e2e.local.tools import tool
 GROUP = "gateway.networking.k8s.io"
 
 _IMAGE = "local/traefik:1"
+# The API server requires this of a group under k8s.io.
+_UNAPPROVED = {"api-approved.kubernetes.io": "unapproved, a stand-in for tests"}
 # All that Traefik insists on watching.
 _KINDS = {
     "GatewayClass": "gatewayclasses",
@@ -33,29 +36,13 @@ _KINDS = {
 }
 
 
-def _stand_in(kind: str, plural: str) -> Json:
-    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    version = {"served": True, "schema": schema, "subresources": {"status": {}}}
-    return {
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {
-            "name": f"{plural}.{GROUP}",
-            "annotations": {"api-approved.kubernetes.io": "unapproved, a stand-in for tests"},
-        },
-        "spec": {
-            "group": GROUP,
-            "names": {"kind": kind, "plural": plural},
-            "scope": "Cluster" if kind == "GatewayClass" else "Namespaced",
-            "versions": [version | {"name": v, "storage": v == "v1"} for v in ("v1", "v1beta1")],
-        },
-    }
-
-
 def _definition(kind: str, plural: str) -> Json:
     if directory := os.environ.get("GATEWAY_API_CRDS"):
         return yaml.safe_load(Path(directory, f"{GROUP}_{plural}.yaml").read_text())
-    return _stand_in(kind, plural)
+    scope = "Cluster" if kind == "GatewayClass" else "Namespaced"
+    definition = stand_in(GROUP, kind, plural, ["v1", "v1beta1"], scope)
+    definition["metadata"]["annotations"] = _UNAPPROVED
+    return definition
 
 
 @contextmanager

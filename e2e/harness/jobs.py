@@ -3,21 +3,18 @@
 import base64
 import hashlib
 import json
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
 from e2e.harness.api import Json
+from e2e.harness.servers import running
 
 _WEBSOCKET_GUID = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
 
 
 class JobsApi(ThreadingHTTPServer):
-    daemon_threads = True
-
     def __init__(self, address: str, port: int) -> None:
         super().__init__((address, port), _Handler)
         self.jobs: dict[str, Json] = {}
@@ -101,15 +98,9 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-@contextmanager
-def jobs_api(address: str = "127.0.0.1", port: int = 0) -> Iterator[JobsApi]:
+def jobs_api(address: str = "127.0.0.1", port: int = 0) -> AbstractContextManager[JobsApi]:
     """For a head on the control plane, pass `kubelet.listen_address(pod)` and 8265."""
-    with JobsApi(address, port) as api:
-        threading.Thread(target=api.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            yield api
-        finally:
-            api.shutdown()
+    return running(JobsApi(address, port))
 
 
 def _now() -> int:

@@ -90,11 +90,6 @@ class Kubelet:
 
         return self.set_status(pod, status)
 
-    def evict(self, pod: Json | str, message: str = "The node was low on memory.") -> Json:
-        state = {"terminated": {"exitCode": 137, "reason": "Error", "finishedAt": _now()}}
-        cause = {"reason": "Evicted", "message": message}
-        return self.set_status(pod, lambda pod: _status(pod, "Failed", state) | cause)
-
     def unschedulable(self, pod: Json | str, message: str) -> Json:
         refusal = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}
         status = {"conditions": [refusal | {"message": message}]}

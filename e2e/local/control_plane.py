@@ -44,6 +44,19 @@ def write_yaml(file: Path, document: object) -> Path:
     return file
 
 
+def write_kubeconfig(file: Path, cluster: object, user: object) -> Path:
+    """With one context, named `local`."""
+    document = {
+        "apiVersion": "v1",
+        "kind": "Config",
+        "clusters": [{"name": "local", "cluster": cluster}],
+        "users": [{"name": "local", "user": user}],
+        "contexts": [{"name": "local", "context": {"cluster": "local", "user": "local"}}],
+        "current-context": "local",
+    }
+    return write_yaml(file, document)
+
+
 class ControlPlane:
     """The programs of one control plane, which keep their files in `directory`."""
 
@@ -136,15 +149,7 @@ class ControlPlane:
             "server": f"https://127.0.0.1:{self.port}",
             "certificate-authority": str(self._directory / "certificate.pem"),
         }
-        document = {
-            "apiVersion": "v1",
-            "kind": "Config",
-            "clusters": [{"name": "local", "cluster": server}],
-            "users": [{"name": "local", "user": {"token": token}}],
-            "contexts": [{"name": "local", "context": {"cluster": "local", "user": "local"}}],
-            "current-context": "local",
-        }
-        write_yaml(file, document)
+        write_kubeconfig(file, server, {"token": token})
 
 
 @contextmanager

@@ -1,16 +1,16 @@
 """RayJobs on real Ray. Jobs that need no cluster of their own share one."""
 
 import shlex
-from pathlib import Path
 
 import pytest
 
 from e2e.harness import ray
 from e2e.harness.kube import is_true
 from e2e.harness.manifests import cluster_spec, mount_files, pod_template, ray_cluster, ray_job
+from e2e.local.cache import REPOSITORY
 from e2e.local.images import OLD_RAY_VERSION
 
-EXAMPLE = Path(__file__).parents[2] / "manifests/examples/job.yaml"
+EXAMPLE = REPOSITORY / "manifests/examples/job.yaml"
 SHARED = {"ray.io/cluster": "small"}
 AWKWARD = 'it\'s "a" $HOME $(PYTHONUNBUFFERED) $$ `id` \\ żółć 日本\nsecond line'
 UNTIL_RELEASED = "echo first; until [ -e /tmp/release ]; do sleep 0.1; done; echo last"

@@ -7,6 +7,7 @@ import os
 import pytest
 import uvloop
 
+from e2e.local.control_plane import write_kubeconfig
 from raycontroller.kube import credentials
 from raycontroller.kube.credentials import Credentials
 from raycontroller.kube.errors import BadCredentials
@@ -29,14 +30,8 @@ def gcp_plugin(script):
 @pytest.fixture
 def credentials_of(tmp_path):
     def write(user):
-        document = {
-            "clusters": [{"name": "it", "cluster": {"server": "http://127.0.0.1"}}],
-            "users": [{"name": "it", "user": user}],
-            "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
-            "current-context": "it",
-        }
-        (tmp_path / "kubeconfig").write_text(json.dumps(document))
-        return Credentials(str(tmp_path / "kubeconfig"))
+        file = write_kubeconfig(tmp_path / "kubeconfig", {"server": "http://127.0.0.1"}, user)
+        return Credentials(str(file))
 
     return write
 
