@@ -4,6 +4,7 @@ import os
 import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 import click
 
@@ -30,7 +31,7 @@ def run(count: int, first: int, only: str, processes: int) -> None:
     """Run schedules, and print the number of each that breaks a promise."""
     numbers = [n for n in range(first, first + count) if schedules.subject_of(n).startswith(only)]
     tally: Counter[str] = Counter()
-    with ProcessPoolExecutor(processes, initializer=schedules.collect_seldom) as pool:
+    with ProcessPoolExecutor(processes, get_context("spawn"), schedules.collect_seldom) as pool:
         breaches = pool.map(schedules.breach_in, numbers, chunksize=BATCH)
         for number, breach in zip(numbers, breaches, strict=True):
             tally["failed" if breach else "passed"] += 1

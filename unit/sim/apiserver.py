@@ -1,4 +1,4 @@
-"""An API server in memory: its storage, its verbs and its garbage collector.
+"""An API server in memory: its storage and its verbs.
 
 Tests call the verbs directly; the operator reaches them as HTTP requests, through
 `connection.Connection`. Objects are plain dicts that are shared, so never change one in place.
@@ -7,7 +7,6 @@ Tests call the verbs directly; the operator reaches them as HTTP requests, throu
 
 from __future__ import annotations
 
-import asyncio
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -24,11 +23,11 @@ from raycontroller.kube.objects import Json
 from raycontroller.kube.resources import POD, Resource
 from unit.sim import clock
 from unit.sim.admission import admitted
+from unit.sim.collector import FOREGROUND, Collector, owners
 from unit.sim.documents import ApiError, dig, invalid, json_patched, matcher, merged, pruned
 
 NAMESPACE = "default"
 """Where the verbs act unless told otherwise."""
-FOREGROUND = "foregroundDeletion"
 _NAME_LETTERS = "bcdfghjklmnpqrstvwxz2456789"
 _SERVER_OWNED = (
     "uid",
@@ -66,7 +65,7 @@ class ApiServer:
         known = [*vars(resources).values(), *vars(sources).values(), *extra]
         self.served = {(r.api_version, r.plural): r for r in known if isinstance(r, Resource)}
         """Take a resource out, and it is answered with 404, as without its CRD."""
-        self.listeners: list[Callable[[Change], None]] = [self._collect_soon]
+        self.listeners: list[Callable[[Change], None]] = [Collector(self).notice]
         """Told of every change as it is stored. One that wants to write must do so later."""
         self.watchers: dict[Resource, list[Callable[[], None]]] = defaultdict(list)
         """Called when that resource's history grows."""
@@ -74,8 +73,6 @@ class ApiServer:
         """Take the old and the new object. May return another, or raise `ApiError`."""
         self.pruned_status: dict[Resource, Json] = {}
         """A merge patch of nulls for each status: fields that another operator's CRD lacks."""
-        self.collection_seconds = 0.05
-        """How long the garbage collector takes to notice a change."""
         self.version = 1
         self.compacted = 0
         self.history: dict[Resource, list[Change]] = defaultdict(list)
@@ -94,6 +91,9 @@ class ApiServer:
 
     def by_uid(self, uid: str) -> Json | None:
         return self._by_uid[uid].new if uid in self._by_uid else None
+
+    def resource_of(self, uid: str) -> Resource:
+        return self._by_uid[uid].resource
 
     def list(self, resource: Resource, selector: str = "", namespace: str = "") -> list[Json]:
         """Without a namespace, in all of them."""
@@ -242,9 +242,9 @@ class ApiServer:
         change = Change(resource, old, new, self.version, self.actor, clock.seconds())
         meta = change.item["metadata"]
         key, uid = (meta["namespace"], meta["name"]), meta["uid"]
-        for owner in _owners(old):
+        for owner in owners(old):
             self._dependents[owner].pop(uid, None)
-        for owner in _owners(new):
+        for owner in owners(new):
             self._dependents[owner][uid] = None
         if new:
             self._stored[resource][key] = self._by_uid[uid] = change
@@ -256,44 +256,6 @@ class ApiServer:
         for watcher in self.watchers[resource]:
             watcher()
         return change.item
-
-    # Garbage collection
-
-    def _collect_soon(self, change: Change) -> None:
-        meta = change.item["metadata"]
-        uids = []
-        if not change.new or FOREGROUND in meta.get("finalizers", ()):
-            uids = [*self._dependents.get(meta["uid"], ()), meta["uid"], *_owners(change.old)]
-        elif not all(map(self._holds_dependents, _owners(change.new))):
-            uids = [meta["uid"]]
-        if uids:
-            asyncio.get_running_loop().call_later(self.collection_seconds, self._collect, uids)
-
-    def _holds_dependents(self, uid: str) -> bool:
-        owner = self.by_uid(uid)
-        return bool(owner) and FOREGROUND not in owner["metadata"].get("finalizers", ())
-
-    def _collect(self, uids: Iterable[str]) -> None:
-        for stored in filter(None, map(self._by_uid.get, uids)):
-            meta, owners = stored.new["metadata"], _owners(stored.new)
-            where = (stored.resource, meta["name"])
-            with self.acting_as("garbage collector"):
-                if FOREGROUND in meta.get("finalizers", ()):
-                    if not any(_blocks(child) for _, child in self.dependents(meta["uid"])):
-                        rest = [f for f in meta["finalizers"] if f != FOREGROUND]
-                        self.patch(*where, {"metadata": {"finalizers": rest}}, meta["namespace"])
-                elif owners and not any(map(self._holds_dependents, owners)):
-                    waited_for = any(map(self.by_uid, owners))
-                    cascade = waited_for and bool(self._dependents.get(meta["uid"]))
-                    self.delete(*where, meta["namespace"], foreground=cascade)
-
-
-def _owners(item: Json | None) -> list[str]:
-    return [owner["uid"] for owner in item["metadata"].get("ownerReferences", ())] if item else []
-
-
-def _blocks(child: Json) -> bool:
-    return any(o.get("blockOwnerDeletion") for o in child["metadata"]["ownerReferences"])
 
 
 def _conflict(resource: Resource, meta: Json, why: str) -> ApiError:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import ndiff
 from functools import cache
+from traceback import extract_tb
 
 from raycontroller.api import sources
 from unit.sim import clock, endings, invariants
@@ -87,7 +88,7 @@ async def _judged(script: Script, faults: Sequence[Fault], seed: int) -> tuple[W
         try:
             await script(here)
         except AssertionError as error:
-            problems.append(str(error) or "an assertion of the script failed")
+            problems.append(str(error) or f"not so: {extract_tb(error.__traceback__)[-1].line}")
         watched = {watch.resource for watch in here.connection.watches}
     secrets = endings.disclosures(here, REDIS["redisPassword"]["value"])
     problems[:0] = [*endings.crashes(here), *here.violations, *(f"disclosed {s}" for s in secrets)]

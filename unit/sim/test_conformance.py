@@ -3,8 +3,9 @@
 import pytest
 
 from raycontroller.kube import client
-from raycontroller.kube.errors import Expired
-from raycontroller.kube.resources import SECRET
+from raycontroller.kube.errors import Expired, NotFound
+from raycontroller.kube.resources import POD, SECRET
+from raycontroller.kube.transport import Request
 from unit.sim.apiserver import NAMESPACE, ApiServer
 from unit.sim.conformance import Conformance, Site
 from unit.sim.connection import Connection
@@ -34,3 +35,9 @@ class TestInMemory(Conformance):
             await anext(pages)
         with pytest.raises(Expired):
             await site.events(SECRET, since, 1)
+
+    @pytest.mark.parametrize("method", ["GET", "PUT", "POST"])
+    async def test_the_proxy_of_a_pod_that_has_gone_is_not_found(self, site, method):
+        path = POD.path(NAMESPACE, "gone:8265", "proxy") + "/api/jobs/"
+        with pytest.raises(NotFound):
+            await site.client.call(Request(method, path, body=b"{}"))

@@ -59,6 +59,13 @@ def test_any_watch_may_lag_miss_events_and_list_again(name):
         run_life_cycle(name, lags + recurring(name, Fault(Kind.RELIST, 4, 3.0, plural), every=11))
 
 
+def test_numbered_schedules_run_in_other_processes():
+    command = [sys.executable, "-m", "unit.sim", "run", "--count", "3", "--processes", "1"]
+    assert (
+        subprocess.run(command, capture_output=True, check=True).stdout == b"3 passed, 0 failed\n"
+    )
+
+
 def test_a_number_tells_the_same_story_in_any_process():
     def story(hash_seed):
         command = [sys.executable, "-m", "unit.sim", "replay", "17"]
