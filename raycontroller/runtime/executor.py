@@ -7,6 +7,7 @@ leadership and dry runs. It never repeats a step: that is for the next pass to d
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -14,6 +15,7 @@ import structlog
 
 from raycontroller.kube.errors import Conflict, KubeError
 from raycontroller.kube.objects import Document, Json
+from raycontroller.runtime.courtesy import Courtesy
 from raycontroller.runtime.dry_run import DryRun
 from raycontroller.runtime.plan import Call, Failure, Step
 from raycontroller.runtime.pool import FairPool
@@ -24,6 +26,10 @@ log = structlog.get_logger()
 
 LANE_SECONDS = 10.0
 """Lanes stop after this long and resume in the next pass, so that a status is never far behind."""
+SHORT_PLAN_STEPS = 32
+"""A plan with no more than this is over in a few round trips, and has the right of way."""
+
+_Perform = Callable[[Step], Awaitable[bool]]
 
 
 @dataclass(slots=True)
@@ -52,7 +58,7 @@ class _Lane:
     waiting: deque[Step]
     spare_runners: int
     tasks: asyncio.TaskGroup
-    perform: Callable[[Step], Awaitable[bool]]
+    perform: _Perform
     outcome: Outcome
     stop: Callable[[], bool]
 
@@ -80,6 +86,7 @@ class Executor:
         self._fence = fence
         self._dry_run = DryRun() if dry_run else None
         self._pool = FairPool()
+        self._courtesy = Courtesy()
 
     async def apply(
         self, stages: Sequence[Sequence[Step]], writer: Writer, superseded: Callable[[], bool]
@@ -90,9 +97,17 @@ class Executor:
             return outcome
         now = asyncio.get_running_loop().time
         deadline = now() + LANE_SECONDS
-        for stage in filter(None, stages):
-            if outcome.may_go_on:
-                await self._stage(stage, writer, outcome, lambda: superseded() or now() > deadline)
+        steps = sum(map(len, stages))
+        long = steps > SHORT_PLAN_STEPS
+        perform = partial(self._step, writer=writer, outcome=outcome, gives_way=long)
+
+        def stop() -> bool:
+            return superseded() or now() > deadline
+
+        with self._courtesy.right_of_way() if steps and not long else nullcontext():
+            for stage in filter(None, stages):
+                if outcome.may_go_on:
+                    await self._stage(stage, perform, outcome, stop)
         return outcome
 
     async def set_status(self, status: Json, before: Json, writer: Writer) -> Document | None:
@@ -109,19 +124,18 @@ class Executor:
         await self._remote.perform(call)
 
     async def _stage(
-        self, steps: Sequence[Step], writer: Writer, outcome: Outcome, stop: Callable[[], bool]
+        self, steps: Sequence[Step], perform: _Perform, outcome: Outcome, stop: Callable[[], bool]
     ) -> None:
         by_lane: dict[str, deque[Step]] = {}
         for step in steps:
             by_lane.setdefault(step.lane, deque()).append(step)
-        perform = partial(self._step, writer=writer, outcome=outcome)
         async with asyncio.TaskGroup() as tasks:
             for name, waiting in by_lane.items():
                 lane = _Lane(name, waiting, self._pool.slots_per_key, tasks, perform, outcome, stop)
                 for _ in range(1 if name else min(len(waiting), lane.spare_runners)):
                     lane.widen()
 
-    async def _step(self, step: Step, writer: Writer, outcome: Outcome) -> bool:
+    async def _step(self, step: Step, writer: Writer, outcome: Outcome, gives_way: bool) -> bool:
         if isinstance(step, Call) and step.slow:
             outcome.errands.append(step)
             return True
@@ -130,6 +144,8 @@ class Executor:
                 outcome.called = True
                 await self.perform(step)
             else:
+                if gives_way:
+                    await self._courtesy.give_way()
                 async with self._pool.slot(writer.owner.uid):
                     await writer.write(step)
         except Conflict as error:
