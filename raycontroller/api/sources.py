@@ -50,7 +50,9 @@ HEAD_SERVICES = Source(
 SERVE_SERVICES = Source(SERVICE, decode_document, Selector.of({labels.SERVE: ()}))
 
 PARSED_DOCUMENTS = 256
-"""Enough for every object in transition to be parsed once for each change, at about 20 KB each."""
+"""A version of an object is soon replaced, or left alone."""
+PARSED_SPECS = 2048
+"""Enough for every object in transition to have its spec parsed once, at about 20 KB each."""
 
 ModelT = TypeVar("ModelT", bound=Model)
 
@@ -69,7 +71,7 @@ def _parse(model: type[Model], document: Document) -> Model:
     return model.model_validate(Document(document.metadata, rest).json() | {"spec": spec})
 
 
-@lru_cache(maxsize=PARSED_DOCUMENTS)
+@lru_cache(maxsize=PARSED_SPECS)
 def _parse_spec(model: type[Model], raw: bytes) -> Model:
     """A spec outlives many statuses, and so does all that `memo.per_model` remembers of it."""
     return cast(type[Model], model.model_fields["spec"].annotation).model_validate(decode_json(raw))

@@ -21,19 +21,21 @@ log = structlog.get_logger()
 QUEUED = 2000
 """Events waiting to be sent; more are dropped."""
 SENDERS = 4
+"""Requests at once: few beside the writes that do the work."""
 BURST, REFILL_SECONDS = 25, 300.0
 """As client-go: each object gets this many events of a type, then one in five minutes. That also
 bounds what is remembered of it."""
-NORMAL_BURST, NORMAL_REFILL_SECONDS = 300, 0.1
+NORMAL_BURST, NORMAL_REFILL_SECONDS = 200, 0.2
 """For all objects together. A flood of good news would slow the work that it tells of, and crowd
 warnings out of the queue."""
 REPEAT_SECONDS = 60.0
 """A repeat raises the count of the earlier event, at most this often."""
 SERIES_SECONDS = 1800.0
 """After this long a repeat is a new event, since the server drops events after an hour."""
-NOTE_BYTES = 1024
-"""The API's limit."""
+NOTE_BYTES, INSTANCE_LENGTH, STEM_LENGTH = 1024, 128, 200
+"""The API's limits. A name's stem leaves room for a suffix within 253."""
 FLUSH_SECONDS = 2.0
+"""On the way out. A successor waits for no event."""
 
 
 def events_of(done: Iterable[Step], failures: Iterable[Failure]) -> Iterator[Event]:
@@ -84,7 +86,7 @@ class _History:
 class Recorder:
     def __init__(self, client: Client, identity: str, now: Callable[[], datetime]) -> None:
         self._client = client
-        self._identity = identity[:128]
+        self._identity = identity[:INSTANCE_LENGTH]
         self._now = now
         self._queue: asyncio.Queue[tuple[Key, Json]] = asyncio.Queue(QUEUED)
         self._histories: dict[tuple[Resource, Key], _History] = {}
@@ -109,24 +111,13 @@ class Recorder:
                 self._enqueue(Key(about.namespace, series.name), patch)
         elif self._afford(history, event, clock):
             unique = int(now.timestamp() * 1e6) * 1000 + next(self._serial) % 1000
-            name = f"{about.name[:200].rstrip('.-')}.{unique:x}"
+            name = f"{about.name[:STEM_LENGTH].rstrip('.-')}.{unique:x}"
             history.series[event] = _Series(name, began=clock, sent_at=clock)
-            body = {
+            body = _body(resource, about, event) | {
                 "metadata": {"name": name},
                 "eventTime": when,
-                "type": "Warning" if event.warning else "Normal",
-                "reason": event.reason,
-                "action": event.action,
-                "note": note,
                 "reportingController": reporter,
                 "reportingInstance": self._identity,
-                "regarding": {
-                    "apiVersion": resource.api_version,
-                    "kind": resource.kind,
-                    "namespace": about.namespace,
-                    "name": about.name,
-                    "uid": about.uid,
-                },
             }
             self._enqueue(Key(about.namespace, name), body)
 
@@ -163,3 +154,19 @@ class Recorder:
                 log.debug("an event was lost", error=str(error))
             finally:
                 self._queue.task_done()
+
+
+def _body(resource: Resource, about: Meta, event: Event) -> Json:
+    return {
+        "type": "Warning" if event.warning else "Normal",
+        "reason": event.reason,
+        "action": event.action,
+        "note": event.message,
+        "regarding": {
+            "apiVersion": resource.api_version,
+            "kind": resource.kind,
+            "namespace": about.namespace,
+            "name": about.name,
+            "uid": about.uid,
+        },
+    }

@@ -7,8 +7,9 @@ from contextlib import asynccontextmanager
 
 SLOTS = 32
 """Writes in flight. An API server gains nothing from more, and its other clients would lose."""
-SLOTS_PER_KEY = 16
-"""Half, so that a small cluster finds a slot free beside the largest."""
+SLOTS_PER_KEY = 12
+"""Enough to keep a server busy from 20 ms away. More would only stand in line there, ahead of
+everybody else's requests."""
 
 
 class FairPool:
