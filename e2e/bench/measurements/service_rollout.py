@@ -18,6 +18,8 @@ from e2e.harness.kube import Kube
 from e2e.harness.manifests import mount_files, pod_template, ray_service
 
 _AFTER_SWITCH_SECONDS = 3
+# Reading a log takes CPU from Ray, so it is done seldom, and the client tells the time.
+_LOG_POLL_SECONDS = 1.5
 _CONFIG = {"applications": [{"name": "app", "import_path": "application:app"}]}
 
 _APPLICATION = """
@@ -41,7 +43,7 @@ while True:
         # Until the Service exists a request may hang; afterwards slow is not failed.
         reply = urllib.request.urlopen("http://small-serve-svc:8000/", timeout=10 if last else 0.5)
         if (version := reply.read().decode()) != last:
-            print("answered", last := version, flush=True)
+            print("answered", last := version, time.time(), flush=True)
     except Exception as error:
         if last:
             print("failed", repr(error), flush=True)
@@ -78,9 +80,10 @@ def run(trial: Trial) -> Values:
     until(kube, lambda: "started" in kube.logs("client"))
 
     def roll_out(version: str) -> float:
-        started = time.monotonic()
+        started, mark = time.time(), f"answered {version}"
         kube.apply(ray_service("small", _CONFIG, _cluster(kube, version)))
-        return until(kube, lambda: f"answered {version}" in kube.logs("client")) - started
+        until(kube, lambda: mark in kube.logs("client"), _LOG_POLL_SECONDS)
+        return float(kube.logs("client").partition(mark)[2].split()[0]) - started
 
     values = {"start": roll_out("one"), "upgrade": roll_out("two")}
     time.sleep(_AFTER_SWITCH_SECONDS)
