@@ -17,10 +17,20 @@ from e2e.local.relay import loopback_address
 
 NODE = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "stand-in"}}
 
+_FIRST_ADDRESS, _ADDRESSES = IPv4Address("10.128.0.0"), 2**23
+_holders: dict[int, str] = {}
+
 
 def pod_ip(pod: Json) -> str:
-    """An address in 10.128.0.0/9 that follows from the Pod's UID."""
-    return str(IPv4Address("10.128.0.0") + zlib.crc32(pod["metadata"]["uid"].encode()) % 2**23)
+    """An address in 10.128.0.0/9 that this process gives to no other Pod.
+
+    A hash of the UID keeps processes apart, but alone would clash in one of 70 sets of 500 Pods.
+    """
+    uid = pod["metadata"]["uid"]
+    offset = zlib.crc32(uid.encode()) % _ADDRESSES
+    while _holders.setdefault(offset, uid) != uid:
+        offset = (offset + 1) % _ADDRESSES
+    return str(_FIRST_ADDRESS + offset)
 
 
 def listen_address(pod: Json) -> str:
