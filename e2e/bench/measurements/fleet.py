@@ -2,7 +2,9 @@
 
 No two specs are alike, so nothing worked out for one serves another.
 CPU and writes are counted from the first creation until the operator stops writing, since events
-trail the work. Our operator is also run on a tenth of the clusters, to see how its CPU grows.
+trail the work. In such a burst we drop most Normal events, so a lone cluster costs more writes.
+Our operator is then run on a tenth of the clusters, to see how its CPU grows: afterwards, so that
+every contender is timed on an API server that has served nothing yet.
 """
 
 import time
@@ -24,8 +26,8 @@ def run(trial: Trial) -> Values:
     kube = trial.control_namespace()
     if trial.contender != "ours":
         return _bring_up(trial, kube, trial.scaled(_CLUSTERS))
-    tenth = _bring_up(trial, kube, trial.scaled(_CLUSTERS // 10), rest=False)
-    values = _bring_up(trial, Kube.in_new_namespace(kube.api), trial.scaled(_CLUSTERS), rest=True)
+    values = _bring_up(trial, kube, trial.scaled(_CLUSTERS), rest=True)
+    tenth = _bring_up(trial, Kube.in_new_namespace(kube.api), trial.scaled(_CLUSTERS // 10))
     return values | {"cpu_growth": values["cpu"] / tenth["cpu"]}
 
 

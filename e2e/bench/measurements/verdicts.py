@@ -17,10 +17,11 @@ from e2e.harness.api import Json
 from e2e.harness.kube import name_of
 from e2e.harness.kubelet import listen_address
 from e2e.harness.manifests import ray_job
+from raycontroller.job.run import EAGER_FOR
 
 _JOBS, _HANGING, _ENDING = 500, 50, 100
-# Long enough for an operator that polls new jobs faster to have slowed down.
-_PAUSE_SECONDS = 10
+# We poll new jobs faster, and must have slowed down.
+_PAUSE_SECONDS = EAGER_FOR.total_seconds()
 _ENDING_SECONDS = 5
 # A verdict later than this is reported as a lower bound, rather than waited for.
 _CUTOFF_SECONDS = 40
