@@ -65,12 +65,11 @@ class _Allowance:
     refill_seconds: float
     spent_until: float = float("-inf")
 
-    def spend(self, clock: float) -> bool:
-        spent_until = max(self.spent_until, clock) + self.refill_seconds
-        if spent_until - clock > self.burst * self.refill_seconds:
-            return False
-        self.spent_until = spent_until
-        return True
+    def has_room(self, clock: float) -> bool:
+        return self.spent_until - clock <= (self.burst - 1) * self.refill_seconds
+
+    def spend(self, clock: float) -> None:
+        self.spent_until = max(self.spent_until, clock) + self.refill_seconds
 
 
 @dataclass(slots=True)
@@ -134,9 +133,12 @@ class Recorder:
             await asyncio.wait_for(self._queue.join(), FLUSH_SECONDS)
 
     def _afford(self, history: _History, event: Event, clock: float) -> bool:
-        if event.warning:
-            return history.warnings.spend(clock)
-        return history.normal.spend(clock) and self._normal.spend(clock)
+        allowances = (history.warnings,) if event.warning else (history.normal, self._normal)
+        if not all(each.has_room(clock) for each in allowances):
+            return False
+        for each in allowances:
+            each.spend(clock)
+        return True
 
     def _enqueue(self, key: Key, body: Json) -> None:
         with suppress(asyncio.QueueFull):

@@ -4,7 +4,7 @@ import pytest
 
 from raycontroller.kube.resources import POD
 from raycontroller.runtime.children import finalizer
-from raycontroller.runtime.events import NORMAL_BURST
+from raycontroller.runtime.events import BURST, NORMAL_BURST
 from raycontroller.runtime.plan import Create, Event, Status
 from raycontroller.runtime.pool import SLOTS_PER_KEY
 from raycontroller.runtime.status import LONGEST_WAIT_SECONDS
@@ -165,6 +165,19 @@ async def test_a_flood_of_normal_events_is_thinned_and_costs_no_warning(farm):
     reasons = [event["reason"] for event in farm.events()]
     assert reasons.count("Amiss") == NORMAL_BURST + 50
     assert NORMAL_BURST - 1 <= reasons.count("Fine") < NORMAL_BURST + 10
+
+
+async def test_events_dropped_in_a_flood_do_not_silence_their_object_afterwards(farm):
+    told = [Event(f"Step{number}", "") for number in range(BURST)]
+    farm.flocks.amend = lambda flock, seen: {"events": told}
+    names = [str(number) for number in range(NORMAL_BURST // BURST + 2)]
+    async with farm.running():
+        for name in names:
+            farm.add(name, 0)
+        await asyncio.sleep(10)
+        [unheard, *_] = set(names) - {event["regarding"]["name"] for event in farm.events()}
+        farm.server.patch(FLOCK, unheard, {"spec": {"size": 1}})
+        await clock.until(lambda: any(event["reason"] == "Created" for event in farm.events()))
 
 
 async def test_fields_that_the_crd_prunes_cause_no_write_loop(farm):
