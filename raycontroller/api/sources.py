@@ -53,6 +53,8 @@ PARSED_DOCUMENTS = 256
 """A version of an object is soon replaced, or left alone."""
 PARSED_SPECS = 2048
 """Enough for every object in transition to have its spec parsed once, at about 20 KB each."""
+LARGE_SPEC_BYTES, PARSED_LARGE_SPECS = 8 * 1024, 256
+"""Every edit, an autoscaler's too, leaves a parsed spec behind. So fewer large ones are kept."""
 
 ModelT = TypeVar("ModelT", bound=Model)
 
@@ -66,12 +68,16 @@ def parse(model: type[ModelT], document: Document) -> ModelT:
 def _parse(model: type[Model], document: Document) -> Model:
     if "spec" not in document.parts:
         return model.model_validate(document.json())
-    spec = _parse_spec(model, document.parts["spec"])
+    raw = document.parts["spec"]
+    spec = (_large_spec if len(raw) > LARGE_SPEC_BYTES else _usual_spec)(model, raw)
     rest = {name: part for name, part in document.parts.items() if name != "spec"}
     return model.model_validate(Document(document.metadata, rest).json() | {"spec": spec})
 
 
-@lru_cache(maxsize=PARSED_SPECS)
 def _parse_spec(model: type[Model], raw: bytes) -> Model:
     """A spec outlives many statuses, and so does all that `memo.per_model` remembers of it."""
     return cast(type[Model], model.model_fields["spec"].annotation).model_validate(decode_json(raw))
+
+
+_usual_spec = lru_cache(maxsize=PARSED_SPECS)(_parse_spec)
+_large_spec = lru_cache(maxsize=PARSED_LARGE_SPECS)(_parse_spec)
