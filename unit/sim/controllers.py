@@ -6,7 +6,7 @@ from raycontroller.kube.objects import Json, Meta
 from raycontroller.kube.resources import ENDPOINT_SLICE, JOB, POD, SERVICE, Resource
 from raycontroller.runtime.children import owner_reference
 from unit.sim.apiserver import ApiServer, Change
-from unit.sim.documents import dig, merged, selector_of
+from unit.sim.documents import ApiError, dig, merged, selector_of
 from unit.sim.standin import (
     StandIn,
     condition,
@@ -60,11 +60,17 @@ class JobController(StandIn):
                         self.server.delete(POD, name_of(pod))
                 status["conditions"] = [condition(job, "Failed", True, reason="DeadlineExceeded")]
             elif not job["spec"].get("suspend"):
-                status["active"] = 1
-                if None not in outcomes:
-                    meta = {"name": None, "generateName": f"{name_of(job)}-"} | owned_by(JOB, job)
-                    self.server.create(POD, merged(job["spec"]["template"], {"metadata": meta}))
+                status["active"] = int(None in outcomes or self._start_pod(job))
             self.set_status(JOB, job, status)
+
+    def _start_pod(self, job: Json) -> bool:
+        """False if it is refused, as by a quota. The next change to a Pod brings another try."""
+        meta = {"name": None, "generateName": f"{name_of(job)}-"} | owned_by(JOB, job)
+        try:
+            self.server.create(POD, merged(job["spec"]["template"], {"metadata": meta}))
+        except ApiError:
+            return False
+        return True
 
 
 class EndpointSliceController(StandIn):
