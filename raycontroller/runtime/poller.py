@@ -23,9 +23,14 @@ HEALTHY_IN_FLIGHT = 256
 """Polls whose last outcome was good. Wide, since any of them may be about to hang."""
 FAILING_IN_FLIGHT = 128
 """Polls whose last outcome was an error wait apart, so that they never hold up the others."""
+STEADY_SECONDS = 1.0
+"""A poll that is due more often than this is in a hurry."""
+HURRIED_AT_FULL_PACE = 10
+"""When more are in a hurry they slow in proportion, down to steady. A burst of new objects would
+otherwise spend on questions the time that it needs to get going."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Following:
     every_seconds: float
     answer: Answer[Any] | None = None
@@ -46,6 +51,7 @@ class Poller:
         self._wake = wake
         self._now = now
         self._following: dict[Key, dict[Query[Any], _Following]] = {}
+        self._hurried: set[_Following] = set()
         self._healthy = asyncio.Semaphore(HEALTHY_IN_FLIGHT)
         self._failing = asyncio.Semaphore(FAILING_IN_FLIGHT)
 
@@ -67,7 +73,9 @@ class Poller:
                 following.every_seconds = seconds
                 following.pace_changed.set()
             self._following.setdefault(key, {})[query] = following
+            (self._hurried.add if seconds < STEADY_SECONDS else self._hurried.discard)(following)
         for following in before.values():
+            self._hurried.discard(following)
             following.task.cancel()
             del following.task  # Its traceback leads back here, and a cycle is freed only late.
 
@@ -89,8 +97,12 @@ class Poller:
             with suppress(TimeoutError):
                 while True:
                     following.pace_changed.clear()
-                    async with asyncio.timeout_at(answered + following.every_seconds):
+                    async with asyncio.timeout_at(answered + self._pause(following)):
                         await following.pace_changed.wait()
+
+    def _pause(self, following: _Following) -> float:
+        slowed = following.every_seconds * len(self._hurried) / HURRIED_AT_FULL_PACE
+        return max(following.every_seconds, min(slowed, STEADY_SECONDS))
 
     async def _ask(self, query: Query[Any]) -> Answer[Any]:
         asked_at = self._now()

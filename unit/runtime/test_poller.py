@@ -55,6 +55,23 @@ def outside(farm):
     return farm.remote
 
 
+async def test_a_crowd_in_a_hurry_is_polled_steadily_until_it_thins(farm, outside):
+    async def asked_in_ten_seconds():
+        await asyncio.sleep(2)
+        before = outside.asked
+        await asyncio.sleep(10)
+        return outside.asked - before
+
+    async with farm.running():
+        for number in range(100):
+            metadata = {"name": str(number), "annotations": {"fast": ""}}
+            farm.server.create(FLOCK, {"metadata": metadata, "spec": {"size": 0}})
+        assert 900 <= await asked_in_ten_seconds() <= 1000
+        for number in range(1, 100):
+            farm.server.delete(FLOCK, str(number))
+        assert 85 <= await asked_in_ten_seconds() <= 100
+
+
 async def test_only_a_changed_answer_brings_a_pass(farm, outside):
     async with farm.running():
         farm.add("a", 0)

@@ -1,18 +1,23 @@
 """From creating one RayCluster of 1,000 Pods until they all exist. No Pod runs.
 
 It is timed again with 20 ms added to every round trip to the API server. The floor is a bare
-client that creates copies of the worker Pod which the first operator of the series made.
+aiohttp client, with 32 in flight, that creates copies of the first operator's worker Pod.
 """
 
+import asyncio
+import json
 import socket
+import ssl
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import aiohttp
+
 from e2e.bench import bare
-from e2e.bench.load import arrivals, cluster_spec, create_all, ray_cluster
+from e2e.bench.load import arrivals, cluster_spec, ray_cluster
 from e2e.bench.trial import Figure, Measurement, Trial, Values
-from e2e.harness.api import Api, Json
+from e2e.harness.api import CONNECTIONS, METADATA_ONLY, Api, Json
 from e2e.harness.kube import Kube
 from e2e.local import relay
 from e2e.local.cluster import Cluster
@@ -35,7 +40,7 @@ def _time_creation(trial: Trial, kube: Kube, contenders_kube: Kube) -> float:
         pod = _anonymous(trial.series.kept.get(_SAMPLE) or bare.worker_pod(cluster_spec()))
         with arrivals(kube, "pods") as pods:
             started = time.monotonic()
-            create_all(contenders_kube, [pod] * count)
+            asyncio.run(_create_copies(contenders_kube, pod, count))
             return pods.nth(count) - started
     operator = trial.operator(contenders_kube)
     with arrivals(kube, "pods") as pods:
@@ -47,6 +52,22 @@ def _time_creation(trial: Trial, kube: Kube, contenders_kube: Kube) -> float:
     worker = next(name for name in pods.times if "-worker-" in name)
     trial.series.kept.setdefault(_SAMPLE, kube.get("pod", worker))
     return seconds
+
+
+async def _create_copies(kube: Kube, pod: Json, count: int) -> None:
+    api, body = kube.api, json.dumps(pod).encode()
+    trust = ssl.create_default_context(cafile=api.settings.ssl_ca_cert)
+    headers = api.headers | METADATA_ONLY | {"Content-Type": "application/json"}
+    url, connector = api.settings.host + kube.path("pods"), aiohttp.TCPConnector(ssl=trust)
+    copies = iter(range(count))
+    async with aiohttp.ClientSession(connector=connector, raise_for_status=True) as session:
+
+        async def create() -> None:
+            for _ in copies:
+                async with session.post(url, data=body, headers=headers) as reply:
+                    await reply.read()
+
+        await asyncio.gather(*(create() for _ in range(CONNECTIONS)))
 
 
 def _anonymous(pod: Json) -> Json:

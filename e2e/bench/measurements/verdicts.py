@@ -51,8 +51,9 @@ def run(trial: Trial) -> Values:
     ):
         spec = cluster_spec(workers=None)
         jobs = (ray_job(f"job-{n}", "true", spec, submissionMode="HTTPMode") for n in range(count))
+        started = time.monotonic()
         create_all(kube, jobs)
-        running.nth(count)
+        start = running.nth(count) - started
 
     names = random.Random(trial.number).sample(sorted(clusters), count)
     dashboards.hanging = {clusters[name] for name in names[: trial.scaled(_HANGING)]}
@@ -68,13 +69,16 @@ def run(trial: Trial) -> Values:
         stopped = until(kube, lambda: len(seen.times) == len(ended) or time.monotonic() > cutoff)
     delays = sorted(seen.times.get(name, stopped) - at for name, at in ended.items())
     p99 = delays[math.ceil(0.99 * len(delays)) - 1]
-    return {"p99": p99 if len(seen.times) == len(ended) else AtLeast(p99)}
+    return {"start": start, "p99": p99 if len(seen.times) == len(ended) else AtLeast(p99)}
 
 
 MEASUREMENT = Measurement(
     "verdicts",
     ("ours", "peer", "tuned"),
-    {"p99": Figure("500 running jobs, 50 hung dashboards: Ray's verdict to status, p99", "s")},
+    {
+        "start": Figure("500 RayJobs: apply to all running", "s"),
+        "p99": Figure("Those jobs, 50 hung dashboards: Ray's verdict to status, p99", "s"),
+    },
     run,
     has_size=True,
 )
