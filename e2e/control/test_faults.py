@@ -44,7 +44,12 @@ def wait_until_ready(kube, workers):
 
 
 def pods_created(kube):
-    return sum((w.verb, w.resource, w.code) == ("create", "pods", 201) for w in kube.writes())
+    """Those there, and those that the operator deleted.
+
+    Creations are not counted: one whose client died may be stored, and yet logged as a failure.
+    """
+    deleted = sum((w.verb, w.resource, w.code) == ("delete", "pods", 200) for w in kube.writes())
+    return len(kube.pods()) + deleted
 
 
 def test_a_kill_in_mid_work_creates_no_pod_twice(kube, kubelet, proxy, proxied):
@@ -176,6 +181,6 @@ def test_changes_missed_across_an_api_server_restart_are_found_by_listing(tmp_pa
                 plane.start_api_server()
                 kube.wait(lambda: len(kube.pods(WORKERS)) == 3)
                 assert any(e.expired for e in proxy.seen("GET", "/rayclusters", watch=True))
-                assert pods_created(kube) == 5
+                assert pods_created(kube) == 4
             finally:
                 operator.kill()

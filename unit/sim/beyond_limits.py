@@ -33,7 +33,12 @@ def _cases() -> Iterator[tuple[str, Json]]:
     most = 2**31 - 1
     yield "a name", ray_cluster("n" * (limits.MAX_CLUSTER_NAME + 1))
     yield "Pods", ray_cluster(workerGroupSpecs=[worker_group(replicas=most)])
-    yield "hosts", ray_cluster(workerGroupSpecs=[worker_group(replicas=most, numOfHosts=most)])
+    yield (
+        "hosts",
+        ray_cluster(
+            workerGroupSpecs=[worker_group(replicas=most, numOfHosts=limits.MAX_PODS_PER_CLUSTER)]
+        ),
+    )
     groups = [worker_group(f"g{n}", 0) for n in range(limits.MAX_WORKER_GROUPS + 1)]
     yield "groups", ray_cluster(workerGroupSpecs=groups)
     spec = cluster_spec()
