@@ -1,7 +1,7 @@
 """A cluster that is being deleted. The garbage collector removes its objects; finalizers are ours.
 
 Redis' keys are removed by a Job, once no head can write them again. Whatever goes wrong with
-that, the deletion goes on after a time limit.
+that, the deletion goes on after a time limit. An operator that was away still makes one try.
 """
 
 from dataclasses import replace
@@ -24,6 +24,8 @@ IDLE_FINALIZER = "ray.io/idle-termination-cleanup-finalizer"
 """Ray's autoscaler adds it just before it deletes an idle cluster, so that the cause is known."""
 TIMEOUT = "ray.io/gcs-ft-deletion-timeout"
 DEFAULT_TIMEOUT_SECONDS = 300
+TRY_SECONDS = 60
+"""What the head's end and the Job each get beyond the timeout, unless that is shorter."""
 _TIMEOUT_DIGITS = 9
 """Thirty years. More is a slip, and would overflow a timer."""
 _NAMESPACE_IS_GOING = "because it is being terminated"
@@ -67,7 +69,7 @@ def plan(subject: Subject, seen: Seen, now: datetime) -> Plan:
             return _give_up(cluster, "RedisCleanupFailed", f"{problem.field} is invalid")
     limit = _timeout_seconds(cluster)
     left = limit - (now - (cluster.metadata.deletion_timestamp or now)).total_seconds()
-    if left <= 0:
+    if left <= 0 and (left := _rest_of_try(cluster, seen, min(limit, TRY_SECONDS), now)) <= 0:
         return _give_up(cluster, "ForceDeletedStuckCluster", f"it took more than {limit} s")
 
     part = Part(upkeep=removal.delete_all(subject, "it is being deleted"), deadlines=[left])
@@ -86,6 +88,19 @@ def plan(subject: Subject, seen: Seen, now: datetime) -> Plan:
             )
         )
     return _waiting(subject, seen, part, "The cluster's keys are being removed from Redis", now)
+
+
+def _rest_of_try(cluster: RayCluster, seen: Seen, allowed: int, now: datetime) -> float:
+    """Seconds that the present step of the clean-up may yet take. One not yet tried has all."""
+    if refusals.is_on_record(cluster) or "foregroundDeletion" in cluster.metadata.finalizers:
+        return 0
+    if heads := seen.pods.head.all:
+        # That is when its grace period ends, which may be far ahead.
+        since = heads[0].metadata.deletion_timestamp
+    else:
+        since = seen.cleanup_job.metadata.creation_timestamp if seen.cleanup_job else None
+    age = (now - (since or now)).total_seconds()
+    return allowed - age if age > -allowed else 0
 
 
 def _waiting(subject: Subject, seen: Seen, part: Part, message: str, now: datetime) -> Plan:

@@ -13,6 +13,7 @@ from raycontroller.kube.errors import Invalid
 from raycontroller.kube.resources import POD
 from raycontroller.runtime.plan import Call, Create, Failure, Step
 
+_CANNOT = "Cannot "
 _QUOTA_IN_USE = re.compile(r" used: \S+")
 
 
@@ -42,7 +43,7 @@ def of_failures(
         else:
             weight = Weight.FAULT if step.why in vital else Weight.NOTICE
             what = "Ray" if isinstance(step, Call) else f"its {step.resource.kind}"
-            message = f"Cannot {failure.action.lower()} {what}: {_text(failure)}"
+            message = f"{_CANNOT}{failure.action.lower()} {what}: {_text(failure)}"
             found.add(Blocker(failure.reason, message, weight))
     return sorted(found, key=lambda blocker: blocker.message)
 
@@ -68,6 +69,12 @@ def creation_was_refused(cluster: RayCluster, group: str) -> bool:
     """Whether the last pass failed to create a Pod of that group."""
     stored = conditions.find(cluster.status.conditions, marks.REPLICA_FAILURE)
     return stored is not None and f"{group_title(group)}: " in stored.message
+
+
+def is_on_record(cluster: RayCluster) -> bool:
+    """Whether the status tells of a refused step, other than a Pod's creation."""
+    ready = conditions.find(cluster.status.conditions, marks.READY)
+    return ready is not None and _CANNOT in ready.message
 
 
 def _creates_pod(step: Step) -> bool:

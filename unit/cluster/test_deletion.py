@@ -1,5 +1,7 @@
 """Finalizers: the clean-up of Redis, and the autoscaler's mark on an idle cluster."""
 
+import asyncio
+
 import pytest
 
 from raycontroller.api.sources import RAY_CLUSTER
@@ -58,6 +60,31 @@ async def test_nothing_holds_a_deletion_beyond_its_timeout(site, obstacle):
     await site.until(lambda: site.condition()["reason"] == "Deleting")
     await cluster.gone()
     assert 39 <= clock.seconds() - began <= 42
+    await site.until(lambda: site.events("ForceDeletedStuckCluster"))
+
+
+@pytest.mark.parametrize("present_seconds", [0, 0.5, 2])
+async def test_redis_is_cleaned_though_the_operator_was_away_for_the_whole_timeout(
+    site, present_seconds
+):
+    cluster = await site.start(**REDIS)
+    cluster.delete()
+    await asyncio.sleep(present_seconds)
+    site.world.crash(400)
+    await cluster.gone()
+    assert not site.world.ray.redis
+
+
+@pytest.mark.parametrize("obstacle", ["head", "job"])
+async def test_a_late_try_ends_too(site, obstacle):
+    cluster = await site.start(**REDIS)
+    if obstacle == "head":
+        site.kubelet.stop_seconds = 10_000
+    else:
+        site.refuse(JOB)
+    site.world.crash(400)
+    cluster.delete()
+    await cluster.gone()
     await site.until(lambda: site.events("ForceDeletedStuckCluster"))
 
 
