@@ -6,7 +6,7 @@ from raycontroller.kube.resources import POD
 from raycontroller.runtime.children import finalizer
 from raycontroller.runtime.events import BURST, NORMAL_BURST
 from raycontroller.runtime.plan import Create, Event, Status
-from raycontroller.runtime.pool import SLOTS_PER_KEY
+from raycontroller.runtime.pool import AT_THE_SERVER
 from raycontroller.runtime.status import LONGEST_WAIT_SECONDS
 from unit.runtime.toy import FLOCK, PODS, pod_of
 from unit.sim import clock
@@ -61,7 +61,7 @@ async def test_creation_starts_with_one_request_and_doubles(farm):
     instants = [round(change.seconds, 4) for change in farm.server.history[POD]]
     waves = [instants.count(instant) for instant in sorted(set(instants))]
     assert waves[:4] == [1, 2, 4, 8]
-    assert max(waves) == SLOTS_PER_KEY
+    assert max(waves) == AT_THE_SERVER
 
 
 async def test_a_refusal_costs_one_request_a_pass_reaches_the_status_and_clears(farm):

@@ -1,10 +1,11 @@
 import asyncio
 from collections import Counter
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from raycontroller.runtime.pool import FairPool
+from raycontroller.runtime.pool import SLOTS_PER_KEY, FairPool
 from unit.sim import clock
 
 
@@ -21,6 +22,25 @@ def test_a_small_key_does_not_wait_behind_the_backlog_of_a_large_one():
         return order
 
     assert clock.run(scenario()).index("small") <= 3
+
+
+@pytest.mark.parametrize(("seconds", "width"), [(0.001, 8), (0.011, 14), (1, SLOTS_PER_KEY)])
+def test_a_key_gets_more_slots_the_further_away_the_server_is(seconds, width):
+    async def scenario():
+        pool, held, most = FairPool(), set(), 0
+
+        async def write(number):
+            nonlocal most
+            async with pool.slot("large"):
+                held.add(number)
+                most = max(most, len(held))
+                await asyncio.sleep(seconds * len(held))  # Waiting in line is not distance.
+                held.remove(number)
+
+        await asyncio.gather(*map(write, range(200)))
+        return most
+
+    assert clock.run(scenario()) == width
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
