@@ -34,8 +34,6 @@ BOOT_PATIENCE_SECONDS = 15.0
 """Likewise while the first head boots, which takes less than this and ends in a write anyway."""
 HEAD_PATIENCE_SECONDS = 0.1
 """A head's readiness is waited on, but its workers' is often in the very next watch event."""
-JOIN_PATIENCE_SECONDS = 2.0
-"""Workers that are already running follow their head within about a second."""
 BLOCKERS_TOLD = 8
 """In one message. Fifty groups that share a fate need not all be named."""
 
@@ -77,8 +75,7 @@ def report(
         if blocker.event and not (before and _is_told(blocker, before))
     ]
     urgent = bool(events) or _is_news(cluster, value, told)
-    joining = value.get("availableWorkerReplicas") == value.get("desiredWorkerReplicas")
-    patience = 0 if urgent else _patience(old.conditions, new_conditions, joining=joining)
+    patience = 0 if urgent else _patience(old.conditions, new_conditions)
     return Status(value, patience, stamp="lastUpdateTime"), events
 
 
@@ -212,10 +209,10 @@ def _is_news(cluster: RayCluster, value: Json, told: Sequence[Blocker]) -> bool:
     return is_fault and (before is None or before.reason != told[0].reason)
 
 
-def _patience(old: Sequence[Condition], new: Sequence[Condition], *, joining: bool) -> float:
+def _patience(old: Sequence[Condition], new: Sequence[Condition]) -> float:
     before, after = _holding(old), _holding(new)
     if after - before == {HEAD_POD_READY}:
-        return JOIN_PATIENCE_SECONDS if joining else HEAD_PATIENCE_SECONDS
+        return HEAD_PATIENCE_SECONDS
     if before != after:
         return 0
     return BOOT_PATIENCE_SECONDS if old and not after else PATIENCE_SECONDS
