@@ -9,7 +9,7 @@ SLOTS = 32
 """Writes in flight. An API server gains nothing from more, and its other clients would lose."""
 SLOTS_PER_KEY = 24
 """At most, so that a small cluster finds a slot free beside the largest."""
-AT_THE_SERVER = 8
+AT_THE_SERVER = 14
 """Of one key's writes. More would only stand in line there, ahead of everybody else's requests."""
 WRITES_PER_SECOND = 600
 """More than a server takes. A key may also have as many on the way as this rate needs."""

@@ -24,7 +24,7 @@ def test_a_small_key_does_not_wait_behind_the_backlog_of_a_large_one():
     assert clock.run(scenario()).index("small") <= 3
 
 
-@pytest.mark.parametrize(("seconds", "width"), [(0.001, 8), (0.011, 14), (1, SLOTS_PER_KEY)])
+@pytest.mark.parametrize(("seconds", "width"), [(0.001, 14), (0.011, 20), (1, SLOTS_PER_KEY)])
 def test_a_key_gets_more_slots_the_further_away_the_server_is(seconds, width):
     async def scenario():
         pool, held, most = FairPool(), set(), 0
