@@ -88,9 +88,6 @@ class Executor:
         self._pool = FairPool()
         self._courtesy = Courtesy()
 
-    def busy(self) -> bool:
-        return self._pool.full
-
     async def apply(
         self, stages: Sequence[Sequence[Step]], writer: Writer, superseded: Callable[[], bool]
     ) -> Outcome:

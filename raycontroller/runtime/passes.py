@@ -74,7 +74,7 @@ class Passes(Generic[ModelT, ObservedT]):
         self._shared = shared
         self._queue = queue
         self._interests = interests
-        self._poller = Poller(shared.remote, tasks, queue.add, shared.now, shared.executor.busy)
+        self._poller = Poller(shared.remote, tasks, queue.add, shared.now)
         self._errands = Errands(shared.executor.perform, tasks, shared.now)
         self._status = StatusGate()
         self._ledgers: dict[Key, Ledger] = {}

@@ -28,8 +28,6 @@ STEADY_SECONDS = 1.0
 HURRIED_AT_FULL_PACE = 10
 """When more are in a hurry they slow in proportion, down to steady. A burst of new objects would
 otherwise spend on questions the time that it needs to get going."""
-BUSY_SECONDS = 3.0
-"""The shortest pause while writes wait for a slot, for the same reason."""
 
 
 @dataclass(slots=True, eq=False)
@@ -47,9 +45,7 @@ class Poller:
         tasks: asyncio.TaskGroup,
         wake: Callable[[Key], None],
         now: Callable[[], datetime],
-        busy: Callable[[], bool],
     ) -> None:
-        self._busy = busy
         self._remote = remote
         self._tasks = tasks
         self._wake = wake
@@ -106,8 +102,7 @@ class Poller:
 
     def _pause(self, following: _Following) -> float:
         slowed = following.every_seconds * len(self._hurried) / HURRIED_AT_FULL_PACE
-        least = BUSY_SECONDS if self._busy() else min(slowed, STEADY_SECONDS)
-        return max(following.every_seconds, least)
+        return max(following.every_seconds, min(slowed, STEADY_SECONDS))
 
     async def _ask(self, query: Query[Any]) -> Answer[Any]:
         asked_at = self._now()

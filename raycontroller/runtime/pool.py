@@ -26,10 +26,6 @@ class FairPool:
         self._waiting: OrderedDict[Hashable, deque[asyncio.Future[None]]] = OrderedDict()
 
     @property
-    def full(self) -> bool:
-        return not self._free
-
-    @property
     def slots_per_key(self) -> int:
         """Wider the further away the server is, as the fastest write so far has shown."""
         on_the_way = int((self._fastest_seconds or 0) * WRITES_PER_SECOND)

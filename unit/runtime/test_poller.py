@@ -72,21 +72,6 @@ async def test_a_crowd_in_a_hurry_is_polled_steadily_until_it_thins(farm, outsid
         assert 85 <= await asked_in_ten_seconds() <= 100
 
 
-async def test_polls_give_way_while_writes_wait_for_a_slot(farm, outside):
-    farm.link.latency_seconds = 0.1
-    farm.flocks.amend = lambda flock, seen: (
-        {} if flock.part("spec")["size"] else polling(flock, seen)
-    )
-    async with farm.running():
-        farm.add("polled", 0)
-        for name in "abcde":
-            farm.add(name, 600)
-        await clock.until(lambda: len(farm.pods("e")) > 50, every=0.5)
-        before = outside.asked
-        await asyncio.sleep(6)
-        assert 1 <= outside.asked - before <= 3
-
-
 async def test_only_a_changed_answer_brings_a_pass(farm, outside):
     async with farm.running():
         farm.add("a", 0)
