@@ -117,7 +117,7 @@ def _events(job: RayJob, move: Move, problems: Sequence[Problem]) -> list[Event]
     if problems and job.status.observed_generation != job.metadata.generation:
         part = "Metadata" if problems[0].path[0] == "metadata" else "Spec"
         events.append(Event(f"InvalidRayJob{part}", summary(problems), True, "Validate"))
-    if move.status.get("failed", 0) > job.status.failed:
+    if move.status.get("failed", job.status.failed) > job.status.failed:
         # A retry clears the status, so this is what keeps the cause.
         message = f"Attempt {move.status['failed']} failed: {move.status['message']}"
         events.append(Event(move.status["reason"], message, warning=True))
