@@ -14,6 +14,7 @@ from raycontroller.kube.client import Client
 from raycontroller.kube.errors import KubeError
 from raycontroller.kube.objects import Json, Key, Meta
 from raycontroller.kube.resources import EVENT, Resource
+from raycontroller.kube.throttle import Bucket
 from raycontroller.runtime.plan import Event, Failure, Step, action_of
 
 log = structlog.get_logger()
@@ -60,26 +61,13 @@ class _Series:
 
 
 @dataclass(slots=True)
-class _Allowance:
-    burst: int
-    refill_seconds: float
-    spent_until: float = float("-inf")
-
-    def has_room(self, clock: float) -> bool:
-        return self.spent_until - clock <= (self.burst - 1) * self.refill_seconds
-
-    def spend(self, clock: float) -> None:
-        self.spent_until = max(self.spent_until, clock) + self.refill_seconds
-
-
-@dataclass(slots=True)
 class _History:
     """Of one object."""
 
     uid: str
     series: dict[Event, _Series] = field(default_factory=dict)
-    normal: _Allowance = field(default_factory=lambda: _Allowance(BURST, REFILL_SECONDS))
-    warnings: _Allowance = field(default_factory=lambda: _Allowance(BURST, REFILL_SECONDS))
+    normal: Bucket = field(default_factory=lambda: Bucket(BURST, REFILL_SECONDS))
+    warnings: Bucket = field(default_factory=lambda: Bucket(BURST, REFILL_SECONDS))
 
 
 class Recorder:
@@ -89,7 +77,7 @@ class Recorder:
         self._now = now
         self._queue: asyncio.Queue[tuple[Key, Json]] = asyncio.Queue(QUEUED)
         self._histories: dict[tuple[Resource, Key], _History] = {}
-        self._normal = _Allowance(NORMAL_BURST, NORMAL_REFILL_SECONDS)
+        self._normal = Bucket(NORMAL_BURST, NORMAL_REFILL_SECONDS)
         self._serial = count()
 
     def record(self, reporter: str, resource: Resource, about: Meta, event: Event) -> None:
@@ -133,10 +121,10 @@ class Recorder:
             await asyncio.wait_for(self._queue.join(), FLUSH_SECONDS)
 
     def _afford(self, history: _History, event: Event, clock: float) -> bool:
-        allowances = (history.warnings,) if event.warning else (history.normal, self._normal)
-        if not all(each.has_room(clock) for each in allowances):
+        buckets = (history.warnings,) if event.warning else (history.normal, self._normal)
+        if any(each.wait_seconds(clock) for each in buckets):
             return False
-        for each in allowances:
+        for each in buckets:
             each.spend(clock)
         return True
 
