@@ -72,9 +72,14 @@ def creation_was_refused(cluster: RayCluster, group: str) -> bool:
 
 
 def is_on_record(cluster: RayCluster) -> bool:
-    """Whether the status tells of a refused step, other than a Pod's creation."""
+    """Whether the status tells of a refused step, other than a Pod's creation.
+
+    Only this generation counts, and a deletion starts a new one.
+    """
     ready = conditions.find(cluster.status.conditions, marks.READY)
-    return ready is not None and _CANNOT in ready.message
+    if ready is None or ready.observed_generation != cluster.metadata.generation:
+        return False
+    return _CANNOT in ready.message
 
 
 def _creates_pod(step: Step) -> bool:

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from raycontroller.api.sources import RAY_CLUSTER
-from raycontroller.kube.resources import JOB, POD
+from raycontroller.kube.resources import JOB, POD, SERVICE
 from unit.sim import clock
 
 pytestmark = pytest.mark.virtual_time
@@ -71,6 +71,17 @@ async def test_redis_is_cleaned_though_the_operator_was_away_for_the_whole_timeo
     cluster.delete()
     await asyncio.sleep(present_seconds)
     site.world.crash(400)
+    await cluster.gone()
+    assert not site.world.ray.redis
+
+
+async def test_a_refusal_from_before_the_deletion_is_not_taken_for_a_try(site):
+    cluster = await site.start(**REDIS)
+    site.refuse(SERVICE)
+    site.server.delete(SERVICE, "small-head-svc")
+    await site.until(lambda: "Cannot create" in site.condition()["message"])
+    site.world.crash(400)
+    cluster.delete()
     await cluster.gone()
     assert not site.world.ray.redis
 
