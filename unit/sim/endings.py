@@ -8,15 +8,15 @@ import msgspec
 
 from raycontroller.api import labels
 from raycontroller.kube.objects import Json
-from raycontroller.kube.resources import ENDPOINT_SLICE, EVENT, SECRET
-from unit.sim.documents import dig
+from raycontroller.kube.resources import ENDPOINT_SLICE, EVENT, SECRET, SERVICE
+from unit.sim.documents import dig, selector_of
 from unit.sim.standin import ended, is_true, label_of, name_of, owner_of, terminating
 from unit.sim.world import RAY_KINDS, World
 
 _GENERATED = re.compile(r"-(?:[a-z0-9]{5}|\d{8})\b")
 _OUTCOME = (
     *("state", "readyWorkerReplicas", "desiredWorkerReplicas"),
-    *("jobDeploymentStatus", "jobStatus", "succeeded", "failed"),
+    *("jobDeploymentStatus", "jobStatus", "reason", "succeeded", "failed"),
     *("serviceStatus", "numServeEndpoints", "activeServiceStatus.rayClusterName"),
     *("pendingServiceStatus.rayClusterName", "activeServiceStatus.trafficRoutedPercent"),
 )
@@ -25,7 +25,7 @@ _OUTCOME = (
 def outcome(world: World) -> list[str]:
     """The state of everything, without what differs by chance: times and generated names."""
     lines = [
-        f"{resource.kind} {name_of(item)} {list(_facts(item))}"
+        f"{resource.kind} {name_of(item)} {list(_facts(world, item))}"
         for resource, item in world.server.everything()
         if resource not in (EVENT, ENDPOINT_SLICE)
         and not (resource.kind == "Pod" and _of_job(item))
@@ -44,13 +44,18 @@ def _served(config: Json) -> object:
     return paths, config.get("target_capacity") in (None, 100)
 
 
-def _facts(item: Json) -> Iterator[object]:
+def _facts(world: World, item: Json) -> Iterator[object]:
     yield from ["terminating"] * terminating(item) + dig(item, "metadata.finalizers", [])
     if item["kind"] == "Pod":
         yield dig(item, "spec.containers.0.image"), label_of(item, labels.SERVE)
         yield "ended" if ended(item) else "ready" if is_true(item, "Ready") else "unready"
     elif item["kind"] == "Service":
-        yield dig(item, "spec.selector", {}).get(labels.CLUSTER)
+        # Generated names are masked, so only this tells a stale selector from a right one.
+        selector = dig(item, "spec.selector", {})
+        yield selector.get(labels.CLUSTER), len(world.pods(selector_of(selector)))
+    elif item["kind"] == "HTTPRoute":
+        backends = dig(item, "spec.rules.0.backendRefs", ())
+        yield [(bool(world.server.get(SERVICE, b["name"])), b.get("weight")) for b in backends]
     elif item["kind"] in RAY_KINDS:
         status = item.get("status", {})
         yield {field: value for field in _OUTCOME if (value := dig(status, field))}

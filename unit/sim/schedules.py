@@ -1,5 +1,6 @@
 """A schedule is a script and the faults that befall it. Running one checks every promise."""
 
+import asyncio
 import gc
 import random
 from collections.abc import Callable, Iterator, Sequence
@@ -19,6 +20,8 @@ from unit.sim.world import World, world
 
 FAULT_SECONDS = (0.05, 0.5, 3.0, 8.0, 20.0)
 """From less than a Pod takes to start, to more than a watch is trusted for."""
+RESTART_SECONDS = 3.0
+"""Enough for a new process to look at everything, and to hear from Ray."""
 WALK_WRITES = 40
 """About as many as a walk makes."""
 WALK_PLURALS = (
@@ -68,15 +71,17 @@ def run(script: Script, faults: Sequence[Fault] = (), seed: int = 0) -> Result:
     async def play(here: World) -> None:
         invariants.watch(here)
         await script(here)
-        await here.settle()
-        # What a CRD prunes is learnt from one write, anew in each process.
-        if not (faults or here.server.pruned_status):
-            writes = here.injector.writes
-            here.crash()
+        if here.rested_at != clock.seconds():  # Some scripts end by checking the state at rest.
             await here.settle()
+        # What a CRD prunes is learnt from one write, anew in each process.
+        if not here.server.pruned_status:
+            writes = here.injector.writes
+            here.crash(0)
+            await (asyncio.sleep(RESTART_SECONDS) if faults else here.settle())
             assert here.injector.writes == writes, "a restart at rest caused writes"
         outcome.extend(endings.outcome(here))
         await endings.tear_down(here)
+        assert not here.ray.redis, "keys were left in Redis"
 
     here, watched = clock.run(_judged(play, faults, seed))
     return Result(outcome, here.injector.writes, watched, here.trace.lines)
@@ -167,7 +172,10 @@ def run_numbered(number: int) -> Result:
     usual, singles, turn = undisturbed(name), single_faults(name), number // 5 // len(LIFE_CYCLES)
     if number % 5 == 0 and turn < len(singles):
         return run_life_cycle(name, [singles[turn]])
-    return run_life_cycle(name, random_faults(chance, usual.writes, usual.watched), number)
+    faults = random_faults(chance, usual.writes, usual.watched)
+    while len(faults) == 1 and faults[0].kind in WRITE_FAULTS:  # Each of those has its own number.
+        faults = random_faults(chance, usual.writes, usual.watched)
+    return run_life_cycle(name, faults, number)
 
 
 def breach_in(number: int) -> str:

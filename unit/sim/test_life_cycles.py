@@ -12,7 +12,7 @@ import pytest
 
 from unit.sim.faults import Fault, Kind
 from unit.sim.lifecycles import LIFE_CYCLES
-from unit.sim.schedules import recurring, run_life_cycle, undisturbed
+from unit.sim.schedules import recurring, run_life_cycle, single_faults, undisturbed
 
 EVERY = 3
 ONLY_CLUSTERS_READ = {"secrets", "serviceaccounts", "roles", "rolebindings"}
@@ -57,6 +57,11 @@ def test_any_watch_may_lag_miss_events_and_list_again(name):
     for plural in sorted(set(undisturbed(name).watched) - tried_elsewhere):
         lags = recurring(name, Fault(Kind.LAG, 1, 2.0, plural), every=5)
         run_life_cycle(name, lags + recurring(name, Fault(Kind.RELIST, 4, 3.0, plural), every=11))
+
+
+@each_life_cycle
+def test_the_first_100_000_numbers_have_room_for_each_fault_alone(name):
+    assert 5 * len(LIFE_CYCLES) * len(single_faults(name)) <= 100_000
 
 
 def test_numbered_schedules_run_in_other_processes():

@@ -70,6 +70,8 @@ class World:
             controller(self.server)
         self.injector = Injector(faults, tasks, self.crash, self.trace.note)
         self.violations: list[str] = []
+        self.rested_at: float | None = None
+        """When `settle` last returned."""
         self.connection = Connection(self.server, OPERATOR)
         """That of the operator's latest process."""
         self._tasks = tasks
@@ -152,6 +154,7 @@ class World:
             if self._changed_at <= began:
                 await asyncio.sleep(began + QUIET_SECONDS - clock.seconds())
                 if writes == self.injector.writes and self._changed_at <= began:
+                    self.rested_at = clock.seconds()
                     return
             assert clock.seconds() < deadline, "the writes never end"
 

@@ -1,8 +1,7 @@
 """One head at most, no more workers than asked for, and no healthy Pod deleted without cause."""
 
-from collections import Counter
-
 from raycontroller.api import labels
+from raycontroller.api.annotations import ROLLING_UPDATE
 from raycontroller.kube.objects import Json
 from raycontroller.kube.resources import POD
 from unit.sim.apiserver import Change
@@ -13,7 +12,8 @@ from unit.sim.standin import ended, is_true, label_of, name_of, owner_of, termin
 from unit.sim.world import OPERATOR, World
 
 REPLICA = "ray.io/worker-group-replica-name"
-PLACE = (labels.GROUP, "ray.io/worker-group-replica-index", "ray.io/replica-host-index")
+HOST = "ray.io/replica-host-index"
+PLACE = (labels.GROUP, "ray.io/worker-group-replica-index", HOST)
 
 
 class ClusterInvariants(Invariants):
@@ -22,7 +22,7 @@ class ClusterInvariants(Invariants):
         self._born_in: dict[str, int] = {}
         """The oldest generation of its cluster that a Pod can have been built from."""
         self._lost: dict[str, Json] = {}
-        """Pods that failed or that others deleted, of which the operator may not know yet."""
+        """What the operator may not know yet: Pods that failed or went, and late hosts."""
         self._late: set[str] = set()
         """Pods whose creation landed late: a surplus that nothing could have foreseen."""
         self._heads: set[str] = set()
@@ -45,12 +45,13 @@ class ClusterInvariants(Invariants):
             self.require(len(heads) <= 1, f"two heads: {', '.join(map(name_of, heads))}")
             if change.actor == LATE:
                 self._late.add(uid_of(pod))
+                if label_of(pod, REPLICA):
+                    self._lost[uid_of(pod)] = pod
             elif label_of(pod, labels.NODE_TYPE) == labels.WORKER:
-                self._require_room(pod, cluster)
                 if label_of(pod, REPLICA):
                     self._require_vacancy(pod, cluster)
-                else:
-                    self._forget_losses(pod)
+                self._require_room(pod, cluster)
+                self._forget_losses(pod)
         elif not by_operator(change):
             if deletes(change) or (_broken(pod) and not terminating(pod)):
                 self._lost[uid_of(pod)] = pod
@@ -62,8 +63,6 @@ class ClusterInvariants(Invariants):
                 or self._has_cause(change.old, cluster),
                 f"healthy Pod {name_of(pod)} was deleted without cause",
             )
-            if label_of(pod, REPLICA):
-                self._lost[uid_of(pod)] = pod
 
     def _pods(self, cluster: str) -> list[Json]:
         return [item for resource, item in self.server.dependents(cluster) if resource == POD]
@@ -74,7 +73,10 @@ class ClusterInvariants(Invariants):
         peers = [p for p in self._pods(cluster) if p["metadata"]["labels"] == labelled]
         late = {uid_of(p) for p in [pod, *peers]} & self._late
         others = [p for p in peers if uid_of(p) != uid_of(pod)]
-        return bool(late and others) and (uid_of(pod) in late or not is_true(pod, "Ready"))
+        # Nothing tells two working hosts apart but their age, which is in whole seconds.
+        younger = label_of(pod, REPLICA) and any(_born(pod) >= _born(p) for p in others)
+        spare = uid_of(pod) in late or not is_true(pod, "Ready") or younger
+        return bool(late and others and spare)
 
     def _require_room(self, pod: Json, cluster: str) -> None:
         name = label_of(pod, labels.GROUP)
@@ -104,13 +106,24 @@ class ClusterInvariants(Invariants):
             for uid, pod in self._lost.items()
             if owner_of(pod) != owner_of(new)
             or label_of(pod, labels.GROUP) != label_of(new, labels.GROUP)
-            or label_of(pod, REPLICA)
         }
 
     def _doomed(self, pod: Json, cluster: str) -> bool:
         """Its replacement need not wait for a deletion that is failing."""
-        named = str([state["spec"].get("workerGroupSpecs") for state in self.in_view(cluster)])
-        return _broken(pod) or name_of(pod) in named or bool(label_of(pod, REPLICA))
+        groups = (_group(s["spec"], label_of(pod, labels.GROUP)) for s in self.in_view(cluster))
+        return any(self._must_go(pod, cluster, group) for group in groups if group)
+
+    def _must_go(self, pod: Json, cluster: str, group: Json) -> bool:
+        """Whether its replica is named for deletion, has failed, or lacks a host."""
+        unit = [pod]
+        if replica := label_of(pod, REPLICA):
+            fellows = (p for p in self._pods(cluster) if label_of(p, REPLICA) == replica)
+            unit += (p for p in fellows if not terminating(p))
+            hosts = {label_of(p, HOST) for p in unit if uid_of(p) not in self._lost}
+            if len(hosts) < group["numOfHosts"]:
+                return True
+        named = dig(group, "scaleStrategy.workersToDelete", ())
+        return any(_broken(p) or name_of(p) in named for p in unit)
 
     def _has_cause(self, pod: Json, cluster: str) -> bool:
         states = self.in_view(cluster)
@@ -124,30 +137,21 @@ class ClusterInvariants(Invariants):
 
     def _outdated(self, pod: Json, cluster: str) -> bool:
         states = self.versions(cluster, self._born_in.get(uid_of(pod), 0))
-        replaces = any(
-            dig(state, "spec.upgradeStrategy.type") == "Recreate"
-            or "rolling" in str(state["metadata"].get("annotations")).lower()
-            for state in states
-        )
-        return replaces and len({str(_images(state["spec"])) for state in states}) > 1
+        if any(dig(state, "spec.upgradeStrategy.type") == "Recreate" for state in states):
+            return len({str(_images(state["spec"])) for state in states}) > 1
+        rolling = (s for s in states if ROLLING_UPDATE.key in dig(s, "metadata.annotations", {}))
+        groups = [_group(state["spec"], label_of(pod, labels.GROUP)) for state in rolling]
+        return any(_image(group["template"]) != _image(pod) for group in groups if group)
 
     def _unwanted(self, pod: Json, cluster: str, spec: Json) -> bool:
         name = label_of(pod, labels.GROUP)
         group = _group(spec, name)
-        if not group or group.get("suspend"):
+        if not group or group.get("suspend") or self._must_go(pod, cluster, group):
             return True
         lost = [p for p in self._lost.values() if owner_of(p) == cluster]
         living = [p for p in self._pods(cluster) if not terminating(p)]
-        peers = {name_of(p): p for p in [*lost, *living, pod] if label_of(p, labels.GROUP) == name}
-        unit = [pod]
-        if replica := label_of(pod, REPLICA):
-            unit = [p for p in peers.values() if label_of(p, REPLICA) == replica]
-            if len(unit) < group["numOfHosts"] or any(uid_of(p) in self._lost for p in unit):
-                return True
-        if set(map(name_of, unit)) & set(dig(group, "scaleStrategy.workersToDelete", ())):
-            return True
-        replicas = Counter(label_of(p, REPLICA) or name_of(p) for p in peers.values())
-        return len(replicas) > _replicas(group)
+        peers = (p for p in [*lost, *living, pod] if label_of(p, labels.GROUP) == name)
+        return len({label_of(p, REPLICA) or name_of(p) for p in peers}) > _replicas(group)
 
 
 def _group(spec: Json, name: str | None) -> Json | None:
@@ -156,6 +160,10 @@ def _group(spec: Json, name: str | None) -> Json | None:
 
 def _replicas(group: Json) -> int:
     return min(max(group["replicas"], group["minReplicas"]), group["maxReplicas"])
+
+
+def _born(pod: Json) -> str:
+    return pod["metadata"]["creationTimestamp"]
 
 
 def _is_head(pod: Json) -> bool:
@@ -170,4 +178,8 @@ def _broken(pod: Json) -> bool:
 
 def _images(spec: Json) -> list[object]:
     groups = [spec["headGroupSpec"], *spec.get("workerGroupSpecs", ())]
-    return [dig(group, "template.spec.containers.0.image") for group in groups]
+    return [_image(group["template"]) for group in groups]
+
+
+def _image(pod: Json) -> object:
+    return dig(pod, "spec.containers.0.image")

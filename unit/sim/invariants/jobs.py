@@ -1,5 +1,7 @@
 """An attempt runs at most once, a verdict is Ray's and never changes, and a tick makes one job."""
 
+from itertools import pairwise
+
 from raycontroller.api import labels
 from raycontroller.api.sources import RAY_CLUSTER, RAY_JOB
 from raycontroller.kube.objects import Json
@@ -12,6 +14,7 @@ from unit.sim.standin import ended, label_of, name_of, owner_of, terminating, ui
 from unit.sim.world import OPERATOR, World
 
 FINISHED = ("Complete", "Failed")
+_COMPLETING = ("SUCCEEDED", "STOPPED")
 _VERDICT = ("jobDeploymentStatus", "reason", "succeeded", "failed", "endTime")
 
 
@@ -48,6 +51,10 @@ class JobInvariants(Invariants):
             mine = [each for each in self.world.ray.runs if self._attempt(each)[0] == job]
             active = sum(each.active for each in mine)
             self.require(active == 1, f"attempt {run.id} runs beside an earlier one")
+            states = self.versions(job)
+            resumed = sum(state_of(a) == "Suspended" != state_of(b) for a, b in pairwise(states))
+            attempts = 1 + resumed + max(dig(state, "status.failed", 0) for state in states)
+            self.require(len(mine) <= attempts, f"run {run.id} is one more than its job's attempts")
 
     def _moved(self, old: Json, new: Json) -> None:
         before, after, name = old.get("status", {}), new.get("status", {}), name_of(new)
@@ -58,10 +65,11 @@ class JobInvariants(Invariants):
             return
         limit = max(v["spec"].get("backoffLimit", 0) for v in self.versions(uid_of(new)))
         self.require(after.get("failed", 0) <= limit + 1, f"{name} was retried too often")
-        if state_of(new) == "Complete":
-            truths = [run.status for run in self.world.ray.runs if run.id == after.get("jobId")]
-            self.require(after.get("jobStatus") in truths, f"{name} is Complete; Ray has {truths}")
-        elif state_of(new) == "Suspended" != state_of(old):
+        truths = [run.status for run in self.world.ray.runs if run.id == after.get("jobId")]
+        if after.get("jobStatus") in _COMPLETING or state_of(new) == "Complete":
+            true = after.get("jobStatus") in _COMPLETING and after["jobStatus"] in truths
+            self.require(true, f"{name} is said to have ended; Ray has {truths}")
+        if state_of(new) == "Suspended" != state_of(old):
             left = [
                 name_of(pod)
                 for pod in self.server.list(POD, labels.CLUSTER)

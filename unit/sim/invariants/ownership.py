@@ -21,6 +21,8 @@ class OwnershipInvariants(Invariants):
             if by_operator(change):
                 self._ours.add(uid)
                 self.require(owner_of(item) in self._ours, f"{what} was made without an owner")
+                if kind == "RayJob":  # A cron job's template is a user's spec too.
+                    self._users.add(uid)
             elif kind in RAY_KINDS and dig(item, "spec.managedBy") != MANAGED_BY_MULTIKUEUE:
                 self._ours.add(uid)
                 self._users.add(uid)

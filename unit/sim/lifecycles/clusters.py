@@ -5,7 +5,7 @@ import asyncio
 from e2e.harness.manifests import ray_cluster, worker_group
 from raycontroller.api import labels
 from raycontroller.api.meta import MANAGED_BY_MULTIKUEUE
-from raycontroller.kube.resources import POD, SECRET
+from raycontroller.kube.resources import POD, SECRET, SERVICE
 from unit.sim.apiserver import Change
 from unit.sim.controllers import owned_by
 from unit.sim.documents import dig
@@ -21,7 +21,7 @@ from unit.sim.lifecycles.script import (
     ready,
     replaced,
 )
-from unit.sim.standin import is_true, name_of
+from unit.sim.standin import condition_of, is_true, name_of
 from unit.sim.world import World
 
 IDLE_SECONDS = 30
@@ -151,3 +151,17 @@ async def cluster_among_strangers(world: World) -> None:
     await ready(world, cluster, 1)
     cluster.edit(suspend=True)
     await world.until(lambda: is_true(cluster.get(), "RayClusterSuspended"))
+
+
+@life_cycle
+async def cluster_waits_for_a_name_that_a_stranger_holds(world: World) -> None:
+    owner = world.server.create(SECRET, {"metadata": {"name": "other"}})
+    meta = {"labels": {labels.CLUSTER: "small"}} | owned_by(SECRET, owner)
+    spec = {"ports": [{"name": "other", "port": 1}]}
+    world.server.create(SERVICE, {"metadata": meta | {"name": "small-head-svc"}, "spec": spec})
+    cluster = world.apply(ray_cluster())
+    await world.until(
+        lambda: "small-head-svc" in condition_of(cluster.get(), "Ready").get("message", "")
+    )
+    world.server.delete(SECRET, "other")
+    await ready(world, cluster, 1)

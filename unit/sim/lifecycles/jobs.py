@@ -2,6 +2,7 @@
 
 from e2e.harness.manifests import ray_cluster, ray_job, ray_object
 from raycontroller.api import labels
+from raycontroller.api.annotations import RETRY_ON
 from raycontroller.api.sources import RAY_CLUSTER, RAY_JOB
 from raycontroller.kube.resources import JOB, POD
 from unit.sim.invariants.jobs import FINISHED, state_of
@@ -73,6 +74,14 @@ async def job_fails_every_retry(world: World) -> None:
     strategy = {"deletionRules": [rule]}
     job = world.apply(ray_job(entrypoint="exit 1", backoffLimit=1, deletionStrategy=strategy))
     await ends(world, job, "Failed", runs=2)
+
+
+@life_cycle
+async def job_is_retried_on_the_same_cluster(world: World) -> None:
+    manifest = ray_job(entrypoint="exit 1", backoffLimit=1)
+    manifest["metadata"]["annotations"] = {RETRY_ON.key: "same-cluster"}
+    await ends(world, world.apply(manifest), "Failed", runs=2)
+    assert len({run.cluster_uid for run in world.ray.runs}) == 1
 
 
 @life_cycle

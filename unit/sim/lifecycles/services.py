@@ -5,11 +5,15 @@ from contextlib import contextmanager
 
 import yaml
 
-from e2e.harness.manifests import cluster_spec
+from e2e.harness.manifests import cluster_spec, worker_group
 from e2e.local.images import OLD_RAY_VERSION
+from raycontroller.api import labels
+from raycontroller.api.annotations import RESTORE_LAST_GOOD_CONFIG, STOP_OLD_CLUSTER_AFTER
 from raycontroller.api.sources import RAY_CLUSTER
+from raycontroller.kube.objects import Json
+from raycontroller.kube.resources import POD, Resource
 from unit.sim.apiserver import Change
-from unit.sim.documents import dig
+from unit.sim.documents import ApiError, dig
 from unit.sim.invariants.services import answers, destinations
 from unit.sim.lifecycles.script import (
     HEAD_IMAGE,
@@ -20,7 +24,7 @@ from unit.sim.lifecycles.script import (
     ray_service,
     serve_config,
 )
-from unit.sim.standin import is_true, name_of, uid_of
+from unit.sim.standin import condition_of, is_true, name_of, owner_of, uid_of
 from unit.sim.world import Handle, World
 
 IMAGE = f"rayClusterConfig.{HEAD_IMAGE}"
@@ -63,6 +67,12 @@ def no_request_fails(world: World, service: Handle) -> Iterator[None]:
     world.server.listeners.remove(send_a_request)
 
 
+async def judged(world: World, service: Handle, reason: str) -> None:
+    await world.until(
+        lambda: condition_of(service.get(), "UpToDate").get("reason") == reason, reason
+    )
+
+
 async def pending(world: World) -> None:
     await world.until(lambda: len(world.pods(HEADS)) == 2, "a second head")
 
@@ -102,6 +112,46 @@ async def service_reverts_a_broken_upgrade(world: World) -> None:
         service.edit(**original)
         await serves(world, service, "first:app")
     assert len({uid_of(change.item) for change in world.server.history[RAY_CLUSTER]}) == 2
+
+
+@life_cycle
+async def service_restores_its_last_good_config(world: World) -> None:
+    manifest = ray_service()
+    manifest["metadata"]["annotations"] = {RESTORE_LAST_GOOD_CONFIG.key: "true"}
+    service = world.apply(manifest)
+    await serves(world, service, "first:app")
+    await judged(world, service, "UpToDate")
+    with no_request_fails(world, service):
+        configure(service, "broken:app")
+        await judged(world, service, "LastGoodConfigRestored")
+        await world.until(lambda: all(h.state.serve.ready for h in world.ray.heads.values()))
+
+
+@life_cycle
+async def service_is_edited_with_upgrades_disabled(world: World) -> None:
+    service = world.apply(ray_service(upgradeStrategy={"type": "None"}))
+    await serves(world, service, "first:app")
+    with no_request_fails(world, service):
+        service.set("rayClusterConfig.workerGroupSpecs.1", worker_group("more"))
+        await world.until(lambda: world.pods(f"{labels.GROUP}=more"))
+        service.set(IMAGE, image(2))
+        await judged(world, service, "UpgradeDisabled")
+    assert len({uid_of(change.item) for change in world.server.history[RAY_CLUSTER]}) == 1
+
+
+@life_cycle
+async def service_stops_its_old_cluster_to_make_room(world: World) -> None:
+    def quota(resource: Resource, old: Json | None, new: Json) -> None:
+        if resource == POD and not old and any(owner_of(p) != owner_of(new) for p in world.pods()):
+            raise ApiError(403, "Forbidden", "exceeded quota")
+
+    world.server.webhooks.append(quota)
+    manifest = ray_service()
+    manifest["metadata"]["annotations"] = {STOP_OLD_CLUSTER_AFTER.key: "3s"}
+    service = world.apply(manifest)
+    await serves(world, service, "first:app")
+    service.set(IMAGE, image(2))
+    await serves(world, service, "first:app")
 
 
 @life_cycle
