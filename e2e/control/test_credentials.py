@@ -3,8 +3,9 @@
 import asyncio
 import json
 import ssl
-from base64 import b64encode
+from base64 import b64encode, urlsafe_b64encode
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 from aiohttp import web
@@ -29,7 +30,7 @@ def keys(tmp_path_factory):
     for name in ("server", "first", "second"):
         run(
             *(tool("openssl"), "req", "-x509", "-newkey", "ed25519", "-noenc"),
-            *("-subj", f"/CN={name}", "-addext", "subjectAltName=DNS:api.test"),
+            *("-subj", f"/CN={name}", "-addext", "subjectAltName=DNS:api.test,IP:127.0.0.1"),
             *("-keyout", "key", "-out", "certificate"),
             cwd=directory,
         )
@@ -127,3 +128,78 @@ async def test_an_unusable_user_gets_one_line_without_its_secrets(connect, broke
         await connect({"token": "sesame"} | broken)()
     assert "sesame" not in str(error.value)
     assert "\n" not in str(error.value)
+
+
+def id_token(seconds_left):
+    claims = {"exp": datetime.now(UTC).timestamp() + seconds_left, "name": "???>>>"}
+    return f"head.{urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip('=')}.signature"
+
+
+@pytest.fixture
+async def issuer(keys, tmp_path, monkeypatch):
+    """Takes each refresh token once. Its `file` is a kubeconfig whose ID token has expired."""
+    monkeypatch.setenv("no_proxy", "*")
+    state = SimpleNamespace(issued=[], seconds_left=0, file=tmp_path / "kubeconfig")
+
+    async def answer(request):
+        if request.method == "GET":
+            return web.json_response({"token_endpoint": f"{url}/token"})
+        if (await request.post())["refresh_token"] != f"refresh-{len(state.issued)}":
+            return web.Response(status=400)
+        state.issued.append(id_token(state.seconds_left))
+        rotated = f"refresh-{len(state.issued)}"
+        return web.json_response({"id_token": state.issued[-1], "refresh_token": rotated})
+
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(keys / "server")
+    runner = web.ServerRunner(web.Server(answer))
+    await runner.setup()
+    await web.TCPSite(runner, "127.0.0.1", 0, ssl_context=tls).start()
+    url = f"https://127.0.0.1:{runner.addresses[0][1]}"
+    config = {
+        "idp-issuer-url": url,
+        "idp-certificate-authority": str(keys / "server"),
+        "client-id": "kubectl",
+        "id-token": id_token(-1),
+        "refresh-token": "refresh-0",
+    }
+    user = {"auth-provider": {"name": "oidc", "config": config}}
+    write_kubeconfig(state.file, {"server": "http://127.0.0.1"}, user).chmod(0o600)
+    yield state
+    await runner.cleanup()
+
+
+async def test_a_rotated_refresh_token_is_left_in_the_file_for_the_next_program(issuer):
+    issuer.file.write_text(f"# Mine\n{issuer.file.read_text()}")
+    for issuer.seconds_left in (0, 3600, 3600):
+        access = await Credentials(str(issuer.file)).current()
+        assert access.headers == {"Authorization": f"Bearer {issuer.issued[-1]}"}
+    assert len(issuer.issued) == 2
+    assert issuer.file.read_text().startswith("# Mine\n")
+    assert issuer.file.stat().st_mode & 0o777 == 0o600
+    assert list(issuer.file.parent.iterdir()) == [issuer.file]
+
+
+async def test_a_rotated_refresh_token_is_remembered_if_the_file_cannot_take_it(
+    issuer, monkeypatch
+):
+    monkeypatch.setattr(credentials, "RETRY_SECONDS", 0)
+    issuer.file.with_suffix(".lock").touch()
+    ours = Credentials(str(issuer.file))
+    await ours.replace(await ours.replace(await ours.current()))
+    assert len(issuer.issued) == 3
+    assert "refresh-0" in issuer.file.read_text()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("idp-certificate-authority", "unread", "certificate verify failed"),
+        ("refresh-0", "refresh-spent", "answered 400; log in again"),
+    ],
+)
+async def test_an_untrusted_or_unwilling_issuer_is_named_as_the_cause(issuer, old, new, cause):
+    issuer.file.write_text(issuer.file.read_text().replace(old, new))
+    with pytest.raises(BadCredentials, match=cause):
+        await Credentials(str(issuer.file)).current()
+    assert not issuer.issued

@@ -1,7 +1,7 @@
 """Where the API server is and how to prove who we are.
 
 kubernetes-asyncio loads credentials once. Here they are loaded afresh when they expire and after a
-401, one load at a time and under a deadline. The kubeconfig is never written.
+401, one load at a time and under a deadline. Only `oidc` ever writes to a kubeconfig.
 """
 
 import asyncio
@@ -19,6 +19,7 @@ import structlog
 
 from raycontroller.kube.errors import BadCredentials
 from raycontroller.kube.loaders import loaders
+from raycontroller.kube.oidc import Oidc
 
 log = structlog.get_logger()
 
@@ -61,6 +62,7 @@ class Credentials:
         default = os.environ.get("KUBECONFIG") or "~/.kube/config"
         self._kubeconfig = None if in_pod else kubeconfig or default
         self._context = context
+        self._oidc = Oidc(REREAD_SECONDS + EXPIRY_MARGIN_SECONDS)
         self._lock = asyncio.Lock()
         self._access: Access | None = None
         self._loaded_at = self._stale_at = 0.0
@@ -118,13 +120,17 @@ class Credentials:
         return self._access_from(loaded, _NAMESPACE_FILE.read_text().strip(), REREAD_SECONDS)
 
     async def _from_file(self, paths: str) -> Access:
-        _require_a_file(paths)
         loaded = loaders().Configuration()
         try:
-            loader = await loaders().load_kube_config(paths, self._context, loaded, False)
+            loader = self._loader_of(paths)
+            user: Any = loader._user or {}
+            if loader.provider == "oidc":
+                config = user["auth-provider"]["config"].value
+                user.value["token"] = await self._oidc.id_token(config, Path(user.path))
+                loader.provider = None
+            await loader.load_and_set(loaded)
         except (AttributeError, KeyError, TypeError) as error:
             raise ValueError("it is empty, or is not a kubeconfig") from error
-        user = loader._user or {}
         if any(key in user for key in _IMPERSONATION):
             raise ValueError("impersonation (`as`) is not supported; use that user's credentials")
         good_for = PLUGIN_SECONDS if "exec" in user else REREAD_SECONDS
@@ -132,6 +138,16 @@ class Credentials:
             good_for = (expiry - datetime.now(UTC)).total_seconds() - EXPIRY_MARGIN_SECONDS
         namespace = loader.current_context["context"].get("namespace") or "default"
         return self._access_from(loaded, namespace, good_for)
+
+    def _loader_of(self, paths: str) -> Any:
+        """Of several files the first to name a context wins, as in kubectl. The context then stays:
+        a later `kubectl config use-context` must not carry us to another cluster."""
+        merged = loaders().KubeConfigMerger(_files_among(paths))
+        named = (file.get("current-context") for file in merged.config_files.values())
+        self._context = self._context or next(filter(None, named), None)
+        if not self._context:
+            raise ValueError("it has no current-context; name one with --context")
+        return loaders().KubeConfigLoader(merged.config, self._context, config_base_path=None)
 
     def _access_from(self, loaded: Any, namespace: str, good_for_seconds: float) -> Access:
         server = loaded.host if "://" in loaded.host else f"https://{loaded.host}"
@@ -166,9 +182,14 @@ class Credentials:
         return self._tls[1]
 
 
-def _require_a_file(paths: str) -> None:
-    if not any(Path(path).expanduser().is_file() for path in paths.split(os.pathsep)):
+def _files_among(paths: str) -> str:
+    """Without the missing and the empty ones, which kubectl passes over too."""
+    files = [
+        file for path in paths.split(os.pathsep) if (file := Path(path).expanduser()).is_file()
+    ]
+    if not files:
         raise ValueError("no such file; name one with --kubeconfig or KUBECONFIG")
+    return os.pathsep.join(str(file) for file in files if file.stat().st_size) or str(files[0])
 
 
 def _proxy_from_environment(server: str) -> str | None:

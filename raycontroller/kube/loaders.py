@@ -20,7 +20,8 @@ _PACKAGE = "kubernetes_asyncio"
 
 class Loaders(NamedTuple):
     Configuration: Any
-    load_kube_config: Any
+    KubeConfigMerger: Any
+    KubeConfigLoader: Any
     load_incluster_config: Any
 
 
@@ -37,14 +38,15 @@ def loaders() -> Loaders:
         from kubernetes_asyncio.config import (
             exec_provider,
             google_auth,
+            kube_config,
             load_incluster_config,
-            load_kube_config,
         )
 
         # These two start a plugin and keep no hold on it, so one that hangs could not be killed.
         ours = SimpleNamespace(**vars(asyncio) | {"create_subprocess_exec": run_to_the_end})
         exec_provider.asyncio = google_auth.asyncio = ours
-        return Loaders(Configuration, load_kube_config, load_incluster_config)
+        merger, loader = kube_config.KubeConfigMerger, kube_config.KubeConfigLoader
+        return Loaders(Configuration, merger, loader, load_incluster_config)
     finally:
         _take_modules()
         sys.modules.update(before)
