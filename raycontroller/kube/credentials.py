@@ -137,6 +137,11 @@ class Credentials:
         if expiry := getattr(loader, "exec_plugin_expiry", None):
             good_for = (expiry - datetime.now(UTC)).total_seconds() - EXPIRY_MARGIN_SECONDS
         namespace = loader.current_context["context"].get("namespace") or "default"
+        if not all(isinstance(text or "", str) for text in (namespace, loaded.tls_server_name)):
+            raise ValueError("its namespace and tls-server-name must be text; put them in quotes")
+        if isinstance(loader._cluster.safe_get("insecure-skip-tls-verify"), str):
+            # Any text, "false" too, would count as true.
+            raise ValueError("insecure-skip-tls-verify must be true or false, without quotes")
         return self._access_from(loaded, namespace, good_for)
 
     def _loader_of(self, paths: str) -> Any:

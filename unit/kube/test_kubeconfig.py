@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from e2e.local.control_plane import write_kubeconfig
 from raycontroller.kube import credentials
 from raycontroller.kube.credentials import Credentials
 from raycontroller.kube.errors import BadCredentials
@@ -43,3 +44,9 @@ async def test_switching_kubectls_context_does_not_move_a_running_operator(tmp_p
 async def test_a_file_that_names_no_cluster_says_so(tmp_path, current, cause):
     with pytest.raises(BadCredentials, match=cause):
         await Credentials(write(tmp_path / "config", current)).current()
+
+
+async def test_a_quoted_false_does_not_turn_verification_off(tmp_path):
+    cluster = {"server": "https://127.0.0.1", "insecure-skip-tls-verify": "false"}
+    with pytest.raises(BadCredentials, match="without quotes"):
+        await Credentials(str(write_kubeconfig(tmp_path / "config", cluster, {}))).current()
