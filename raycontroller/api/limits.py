@@ -14,6 +14,9 @@ MAX_CRONJOB_NAME = 36  # Its jobs are `<name>-<minutes since 1970>`.
 MAX_PODS_PER_CLUSTER = 20_000
 # Every pass looks at each group. Real clusters have a few; generated ones, some dozens.
 MAX_WORKER_GROUPS = 1_000
+# Characters in one of `rayStartParams`. Linux starts no command with a longer argument, and
+# splitting a much longer one into words would hold up every other object.
+MAX_START_PARAM = 128 * 1024
 # Levels kept of embedded Kubernetes JSON, so that no copy of it overflows the stack. No real field
 # is a quarter as deep: what is cut lies in a field for which Kubernetes refuses the object anyway.
 MAX_JSON_DEPTH = 64

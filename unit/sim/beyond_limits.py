@@ -11,8 +11,11 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from random import Random
 
+from click.testing import CliRunner
+
 from e2e.harness.manifests import cluster_spec, ray_cluster, ray_job, worker_group
-from raycontroller.api import limits, yaml
+from raycontroller.api import annotations, limits, yaml
+from raycontroller.cli.main import main as command
 from raycontroller.dashboard.endpoint import Endpoint
 from raycontroller.dashboard.exchange import Ask
 from raycontroller.dashboard.routes import DirectRoute
@@ -32,6 +35,9 @@ CPU_SECONDS = 60
 def _cases() -> Iterator[tuple[str, Json]]:
     most = 2**31 - 1
     yield "a name", ray_cluster("n" * (limits.MAX_CLUSTER_NAME + 1))
+    yield "a job's name", ray_job("n" * (limits.MAX_JOB_NAME + 1))
+    yield "a service's name", _with(ray_service(), name="n" * (limits.MAX_SERVICE_NAME + 1))
+    yield "a cron job's name", _with(ray_cron_job("true"), name="n" * (limits.MAX_CRONJOB_NAME + 1))
     yield "Pods", ray_cluster(workerGroupSpecs=[worker_group(replicas=most)])
     yield (
         "hosts",
@@ -45,18 +51,27 @@ def _cases() -> Iterator[tuple[str, Json]]:
     container = spec["headGroupSpec"]["template"]["spec"]["containers"][0]
     container["resources"]["limits"]["memory"] = "1e999999999"
     yield "a quantity", ray_cluster(**spec)
+    timeout = {annotations.DRAIN_TIMEOUT.key: "1" * 200_000}
+    yield "a duration", _with(ray_cluster(), annotations=timeout)
+    group = worker_group(rayStartParams={"resources": "x" * 1_000_000})
+    yield "a start parameter", ray_cluster(workerGroupSpecs=[group])
     yield "a schedule", ray_cron_job("true", schedule="1," * 500_000 + "1 * * * *")
     laughs = [f"l{n + 1}: &l{n + 1} [{', '.join([f'*l{n}'] * 10)}]" for n in range(30)]
     texts = {
         "size": "a: " + "x" * yaml.MAX_SIZE,
         "depth": "a: " + "[" * 500_000,
         "aliases": "\n".join(["l0: &l0 lol", *laughs]),
+        "expansion": f"a: &a {'x' * 500_000}\nb: [{'*a, ' * 100_000}]",
     }
     for what, text in texts.items():
         yield f"a runtime environment's {what}", ray_job(runtimeEnvYAML=text)
         yield f"a Serve config's {what}", ray_service(serveConfigV2=text)
     noise = Random(0).randbytes(200_000).hex()
     yield "a Serve config's weight", ray_service(serveConfigV2=f"applications: []\nx: a{noise}")
+
+
+def _with(manifest: Json, **metadata: object) -> Json:
+    return manifest | {"metadata": manifest["metadata"] | metadata}
 
 
 async def _verdict(manifest: Json) -> Json:
@@ -98,7 +113,12 @@ def main() -> None:
     if sys.platform == "linux":  # macOS has no cap on memory.
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
     objects = {name: clock.run(_verdict(manifest)) for name, manifest in _cases()}
-    print(json.dumps({"objects": objects, "reply": asyncio.run(_hear_an_endless_reply())}))
+    files = {
+        reader: CliRunner().invoke(command, [reader, "/dev/zero"]).output
+        for reader in ("check", "--config")
+    }
+    reply = asyncio.run(_hear_an_endless_reply())
+    print(json.dumps({"objects": objects, "files": files, "reply": reply}))
 
 
 if __name__ == "__main__":

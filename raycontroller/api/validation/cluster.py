@@ -75,6 +75,10 @@ def _group(group: Group) -> Problems:
     if "labels" in spec.ray_start_params:
         mend = "move them to the group's `labels`"
         yield Problem((*path, "rayStartParams", "labels"), "is not supported", mend)
+    for param, value in spec.ray_start_params.items():
+        if len(value) > limits.MAX_START_PARAM:
+            mend = f"use at most {limits.MAX_START_PARAM:,}"
+            yield Problem((*path, "rayStartParams", param), f"has {len(value):,} characters", mend)
     for param in _RESOURCE_PARAMS if spec.resources else ():
         if spec.ray_start_params.get(param):
             message = "conflicts with the group's `resources`"
