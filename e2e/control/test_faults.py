@@ -1,5 +1,6 @@
 """The real operator and the real API server, with a proxy between them that misbehaves."""
 
+import asyncio
 import os
 import signal
 import sys
@@ -7,12 +8,18 @@ from itertools import count
 
 import pytest
 
-from e2e.harness.api import Api
+from e2e.harness.api import Api, ApiError
 from e2e.harness.fault_proxy import fault_proxy, refusal
 from e2e.harness.kube import Kube, is_true
+from e2e.harness.kubelet import Kubelet
 from e2e.harness.manifests import cluster_spec, ray_cluster, ray_job, ray_service
 from e2e.harness.operator import Operator
 from e2e.local.control_plane import control_plane
+from raycontroller.kube import client
+from raycontroller.kube.credentials import Credentials
+from raycontroller.kube.errors import Unreachable
+from raycontroller.kube.http import HttpTransport
+from raycontroller.kube.resources import POD
 
 WORKERS = "ray.io/node-type=worker"
 
@@ -72,6 +79,30 @@ def test_a_kill_in_mid_work_creates_no_pod_twice(kube, kubelet, proxy, proxied):
     assert pods_created(kube) == 13
 
 
+def test_a_kill_as_a_cluster_is_made_gives_no_job_or_service_a_second(kube, proxy, proxied):
+    async def kill_at_each_creation(exchange, forward):
+        reply = await forward()
+        if exchange in proxy.seen("POST", "/rayclusters") and reply.status == 201:
+            proxied.kill()
+        return reply
+
+    proxy.intercept = kill_at_each_creation
+    service = ray_service("service", {"applications": [{"import_path": "a:b"}]})
+    for owner in (ray_job("job"), service):
+        kube.create(owner)
+        proxied.start(wait=False)
+        kube.wait(lambda: not proxied.is_running())
+    proxy.intercept = None
+    proxied.start()
+    kube.wait(lambda: len(kube.pods()) == 4)
+    job, service = kube.get("rayjob", "job"), kube.get("rayservice", "service")
+    clusters = [cluster["metadata"]["name"] for cluster in kube.list("rayclusters")]
+    assert [name.partition("-")[0] for name in clusters] == ["job", "service"]
+    assert job["status"]["rayClusterName"] == clusters[0]
+    kube.wait_for("rayservice", service, lambda found: clusters[1] in str(found["status"]))
+    assert pods_created(kube) == 4
+
+
 def test_bursts_of_429_and_500_only_slow_it_down(kube, kubelet, proxy, proxied):
     turns = count()
 
@@ -101,6 +132,21 @@ def test_a_watch_that_goes_silent_is_replaced(kube, kubelet, proxy, proxied):
     wait_until_ready(kube, 2)
     assert len(proxy.seen("GET", "/pods", watch=True)) == 2
     assert pods_created(kube) == 3
+
+
+async def test_a_silent_watch_is_given_up_even_if_nothing_is_expected_of_it(
+    kube, proxy, monkeypatch
+):
+    async def silence(exchange, forward):
+        exchange.silent = True
+        return await forward()
+
+    proxy.intercept = silence
+    monkeypatch.setattr(client, "WATCH_GRACE_SECONDS", 0.5)
+    async with HttpTransport(Credentials(str(proxy.kubeconfig())), "test") as transport:
+        events = client.Client(transport).watch(POD, kube.namespace, None, "0", 1)
+        with pytest.raises(Unreachable, match="no answer in time"):
+            await asyncio.wait_for(anext(events), kube.patience_seconds)
 
 
 @pytest.mark.parametrize("source", ["file", "plugin"])
@@ -162,8 +208,23 @@ def test_a_namespace_can_be_deleted_with_everything_in_it(kube, kubelet, operato
     assert "crashed" not in operator.log()
 
 
-def test_changes_missed_across_an_api_server_restart_are_found_by_listing(tmp_path):
-    with control_plane() as plane:
+def wait_for_a_compaction(kube):
+    version = kube.api.send("GET", kube.path("pods")).json()["metadata"]["resourceVersion"]
+
+    def compacted():
+        try:
+            exactly = {"resourceVersion": version, "resourceVersionMatch": "Exact"}
+            kube.api.send("GET", kube.path("pods"), **exactly)
+        except ApiError as error:
+            return error.status == 410
+
+    kube.wait(compacted)
+
+
+def test_changes_missed_across_a_compaction_and_a_restart_are_found_by_listing(tmp_path):
+    # Pods are watched straight from etcd, so that only a compaction can expire their watch.
+    flags = ["--watch-cache-sizes=pods#0", "--etcd-compaction-interval=1s"]
+    with control_plane(flags=flags) as plane:
         kube = Kube.in_new_namespace(Api(plane.cluster), patience_seconds=60)
         with fault_proxy(kube.api, tmp_path) as proxy:
             operator = Operator(proxy.kubeconfig(), kube.namespace, tmp_path / "operator.log")
@@ -171,16 +232,22 @@ def test_changes_missed_across_an_api_server_restart_are_found_by_listing(tmp_pa
             try:
                 operator.start()
                 kube.create(ray_cluster(workers=2))
-                kube.wait_for("raycluster", "small", lambda cluster: cluster["status"])
+                kube.wait(lambda: len(kube.pods()) == 3)
+                kubelet = Kubelet(kube)
+                for pod in kube.pods():
+                    kubelet.ready(pod)
+                wait_until_ready(kube, 2)
                 for exchange in proxy.exchanges:
                     exchange.silent = True
-                kube.delete("pod", kube.pods(WORKERS)[0])
+                kube.delete("pod", kube.pods(WORKERS)[0], now=True)
                 scale(kube, 3)
-                # A new server's history begins at its start, as after a compaction.
+                wait_for_a_compaction(kube)
+                # For the other kinds, a new server's history begins at its start.
                 plane.stop_api_server()
                 plane.start_api_server()
                 kube.wait(lambda: len(kube.pods(WORKERS)) == 3)
-                assert any(e.expired for e in proxy.seen("GET", "/rayclusters", watch=True))
+                for kind in ("/pods", "/rayclusters"):
+                    assert any(e.expired for e in proxy.seen("GET", kind, watch=True))
                 assert pods_created(kube) == 4
             finally:
                 operator.kill()

@@ -30,7 +30,7 @@ class Exchange:
     expired: bool = False
     """The server ended this watch with a 410."""
     silent: bool = False
-    """Drop what the server says from now on."""
+    """Drop what the server says from now on, even that the watch has ended."""
 
 
 def refusal(code: int, retry_after: int | None = None) -> web.Response:
@@ -100,6 +100,8 @@ class FaultProxy:
                     exchange.expired |= b'"code":410' in chunk
                     if not exchange.silent:
                         await reply.write(chunk)
+                if exchange.silent:
+                    await asyncio.Event().wait()  # Until the client gives up.
                 return reply
         if request.transport:
             request.transport.abort()

@@ -74,9 +74,10 @@ class Operator:
         return code
 
     def kill(self) -> None:
-        if self._daemon:
-            self._daemon.kill()
-            self._daemon = None
+        # Forgotten first, or a thread that waits meanwhile would take it for a crash.
+        daemon, self._daemon = self._daemon, None
+        if daemon:
+            daemon.kill()
 
     @property
     def pid(self) -> int:
@@ -84,7 +85,7 @@ class Operator:
         return self._daemon.process.pid
 
     def is_running(self) -> bool:
-        return self._daemon is not None and self._daemon.process.poll() is None
+        return (daemon := self._daemon) is not None and daemon.process.poll() is None
 
     def is_ready(self) -> bool:
         try:
@@ -94,7 +95,7 @@ class Operator:
 
     def raise_if_crashed(self) -> None:
         """An exit is a crash unless `stop`, `kill` or `wait_for_exit` saw it."""
-        if self._daemon and not self.is_running():
+        if not self.is_running() and self._daemon:
             raise RuntimeError(f"the operator exited by itself. Its log ends:\n{tail(self.log())}")
 
     def metrics(self) -> str:
