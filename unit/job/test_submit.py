@@ -155,3 +155,10 @@ def test_a_late_submitter_prints_the_whole_log_and_the_ending_in_rays_words(monk
     assert submit.Submitter(json.loads("".join(container_for("true")["args"]))).run() == 0
     assert capfd.readouterr() == ("one\ntwo\n", "Job 'id' succeeded\n")
     assert last_words == [submitter.ENDED + "SUCCEEDED"]
+
+
+@pytest.mark.parametrize("piece", ["\\&", "\n"])
+def test_the_longest_entrypoint_does_not_stall_the_operator(piece):
+    text = "a" + piece * 500_000  # Hours of work, if a run were scanned from each of its places.
+    assert entrypoint.unescape(text) == text
+    assert entrypoint.variables(f"{text}$X") == ["X"]

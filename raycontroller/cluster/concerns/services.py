@@ -72,8 +72,10 @@ def head_ports(cluster: RayCluster) -> list[Json]:
     given = (head.head_service or {}).get("spec", {}).get("ports", ())
     # Go clients write `targetPort: 0` for none, which the server would never be seen to hold.
     ports = [{key: value for key, value in port.items() if value} for port in given]
+    taken = {port.get(key) for port in ports for key in ("name", "port")}
     for name, number in sorted(ours.items()):
-        if not any(port.get("name") == name or port.get("port") == number for port in ports):
+        if taken.isdisjoint((name, number)):
+            taken |= {name, number}
             ports.append({"name": name, "port": number, "appProtocol": "tcp"})
     return ports
 
