@@ -68,6 +68,11 @@ def _cases() -> Iterator[tuple[str, Json]]:
         yield f"a Serve config's {what}", ray_service(serveConfigV2=text)
     noise = Random(0).randbytes(200_000).hex()
     yield "a Serve config's weight", ray_service(serveConfigV2=f"applications: []\nx: a{noise}")
+    # Within the limits, but minutes of work if each port were compared with all the others.
+    spec = cluster_spec()
+    ports = [{"name": f"p{number}", "containerPort": number} for number in range(1, 12_000)]
+    spec["headGroupSpec"]["template"]["spec"]["containers"][0]["ports"] = ports
+    yield "ports", ray_cluster(**spec)
 
 
 def _with(manifest: Json, **metadata: object) -> Json:

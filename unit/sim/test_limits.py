@@ -46,6 +46,11 @@ def test_an_object_is_told_the_limit_and_its_neighbour_starts(said, case):
     assert verdict["pods"] == (2 if "Serve" in case else 0)
 
 
+def test_thousands_of_ports_hold_up_nobody(said):
+    assert said["objects"]["ports"]["neighbourReady"]
+    assert not said["objects"]["ports"]["crashes"]
+
+
 def test_an_endless_reply_from_ray_is_cut_off(said):
     assert "longer than the limit" in said["reply"]
 
