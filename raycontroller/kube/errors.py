@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import msgspec
 
@@ -9,6 +10,8 @@ from raycontroller.kube.decoding import Bytes, decoder
 
 MESSAGE_CHARS = 2000
 """Kept of a reply that is not a Status, such as a proxy's HTML page."""
+
+ErrorT = TypeVar("ErrorT", bound=Exception)
 
 
 class KubeError(Exception):
@@ -99,6 +102,13 @@ _BY_CODE: dict[int, type[KubeError]] = {
     422: Invalid,
     429: Throttled,
 }
+
+
+def bare(error: ErrorT) -> ErrorT:
+    """Fit to be kept as a value. Its frames hold the request, and lead back to whatever keeps it,
+    so that only the garbage collector, which seldom runs, could free them."""
+    error.__cause__ = error.__context__ = None
+    return error.with_traceback(None)
 
 
 @contextmanager

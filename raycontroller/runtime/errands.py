@@ -11,7 +11,7 @@ from datetime import datetime
 
 import structlog
 
-from raycontroller.kube.errors import KubeError
+from raycontroller.kube.errors import KubeError, bare
 from raycontroller.kube.objects import Key
 from raycontroller.runtime.plan import Call
 from raycontroller.runtime.reconciler import Errand, RemoteError
@@ -52,7 +52,7 @@ class Errands:
             try:
                 await self._perform(call)
             except (KubeError, RemoteError) as failure:
-                error = failure.with_traceback(None)
+                error = bare(failure)
             except Exception as crash:  # One strange reply must cost only its own object.
                 log.exception("a call crashed", call=type(call).__name__)
                 error = RemoteError(f"internal error: {type(crash).__name__}")

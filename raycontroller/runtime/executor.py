@@ -13,7 +13,7 @@ from functools import partial
 
 import structlog
 
-from raycontroller.kube.errors import Conflict, KubeError
+from raycontroller.kube.errors import Conflict, KubeError, bare
 from raycontroller.kube.objects import Document, Json
 from raycontroller.runtime.courtesy import Courtesy
 from raycontroller.runtime.dry_run import DryRun
@@ -152,7 +152,7 @@ class Executor:
             log.debug("the pass was out of date", error=str(error))
             outcome.stale = True
         except (KubeError, RemoteError) as error:
-            outcome.failures.append(Failure(step, error))
+            outcome.failures.append(Failure(step, bare(error)))
         else:
             outcome.done.append(step)
             return True

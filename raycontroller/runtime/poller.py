@@ -13,6 +13,7 @@ from typing import Any
 
 import structlog
 
+from raycontroller.kube.errors import bare
 from raycontroller.kube.objects import Key
 from raycontroller.runtime.plan import Poll, Query, ValueT
 from raycontroller.runtime.reconciler import Answer, Remote, RemoteError
@@ -109,7 +110,7 @@ class Poller:
         try:
             return Answer(await self._remote.ask(query), None, asked_at)
         except RemoteError as error:
-            return Answer(None, error.with_traceback(None), asked_at)
+            return Answer(None, bare(error), asked_at)
         except Exception as error:  # One strange reply must cost only its own object.
             log.exception("a poll crashed", query=type(query).__name__)
             return Answer(None, RemoteError(f"internal error: {type(error).__name__}"), asked_at)

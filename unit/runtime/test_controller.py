@@ -1,4 +1,6 @@
 import asyncio
+import gc
+import weakref
 
 import pytest
 
@@ -74,6 +76,25 @@ async def test_a_refusal_costs_one_request_a_pass_reaches_the_status_and_clears(
         assert len(farm.sent("PATCH", "/status")) == 1
         farm.server.webhooks.clear()
         await clock.until(lambda: farm.status("a") == {"pods": 100, "errors": []}, within=35)
+
+
+async def test_a_refusal_is_freed_without_the_garbage_collector(farm):
+    errors = []
+
+    def note_errors(flock, seen):
+        errors.extend(weakref.ref(failure.error) for failure in seen.failures)
+        return {}
+
+    refuse_pods(farm)
+    farm.flocks.amend = note_errors
+    gc.disable()
+    try:
+        async with farm.running():
+            farm.add("a", 1)
+            await clock.until(lambda: len(errors) > 5)
+            assert errors[0]() is None
+    finally:
+        gc.enable()
 
 
 async def test_an_error_that_differs_each_time_still_backs_off(farm):
