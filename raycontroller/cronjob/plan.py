@@ -1,7 +1,8 @@
 """Decides which tick of a schedule gets a RayJob, and which old RayJobs go.
 
 A job's name follows from its tick, so a repeated creation makes nothing new. A tick is recorded
-before history can remove its job, so that job is never made again.
+before history can remove its job, and no job is deleted while an earlier try at creating it could
+still land, so that job is never made again.
 """
 
 from dataclasses import dataclass
@@ -24,6 +25,8 @@ TICK_ANNOTATION = "ray.io/cronjob-scheduled-timestamp"
 
 LONGEST_SLEEP_SECONDS = 600.0
 """Timers do not follow the wall clock when it is set, or when the machine sleeps."""
+NAME_HELD_SECONDS = 30
+"""No job is deleted younger. We give up on a request after 35 s, and the API server after 60."""
 
 # Tools take these to mean "I applied this object", and would prune a job that bore them.
 _NOT_INHERITED = (
@@ -83,12 +86,15 @@ def plan(cron: RayCronJob, seen: Seen, now: datetime, settings: Settings) -> Pla
         ),
     }
     news = old is None or (old.reason, old.message) != (reason, message)
-    wake = (decision.wake_at - now).total_seconds() if decision.wake_at else None
+    waits = [(step, _wait_seconds(step, now)) for step in (*decision.steps, *history)]
+    wakes = [seconds for _, seconds in waits if seconds > 0]
+    if decision.wake_at:
+        wakes.append(min((decision.wake_at - now).total_seconds(), LONGEST_SLEEP_SECONDS))
     return Plan(
-        stages=[[*decision.steps, *history]],
+        stages=[[step for step, seconds in waits if seconds <= 0]],
         status=Status(cron.status.model_copy(update=changes).dump()),
         notices=_events(decision) if news else (),
-        wake_after_seconds=None if wake is None else min(wake, LONGEST_SLEEP_SECONDS),
+        wake_after_seconds=min(wakes, default=None),
     )
 
 
@@ -175,6 +181,11 @@ def _trim_history(cron: RayCronJob, seen: Seen) -> list[Step]:
             if meta.annotations.get(TICK_ANNOTATION, "") <= recorded
         ]
     return steps
+
+
+def _wait_seconds(step: Step, now: datetime) -> float:
+    born = step.target.creation_timestamp if isinstance(step, Delete) else None
+    return NAME_HELD_SECONDS - (now - born).total_seconds() if born else 0
 
 
 def _events(decision: _Decision) -> list[Event]:

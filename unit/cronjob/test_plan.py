@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from e2e.harness.manifests import ray_job
 from raycontroller.api.cronjob import RayCronJob
@@ -103,6 +104,22 @@ def test_history_is_unlimited_unless_set_and_the_oldest_go_first():
     assert deleted(decide(hourly(), NOON, *runs)) == []
     limited = hourly(successfulJobsHistoryLimit=1, failedJobsHistoryLimit=0)
     assert deleted(decide(limited, NOON, *runs)) == [runs[i].metadata for i in (0, 1, 4)]
+
+
+@pytest.mark.parametrize(
+    ("spec", "state"),
+    [
+        ({"successfulJobsHistoryLimit": 0}, "Complete"),
+        ({"concurrencyPolicy": "Replace"}, "Running"),
+    ],
+)
+def test_a_job_keeps_its_name_while_an_earlier_creation_could_still_land(spec, state):
+    born = NOON + HOUR - timedelta(seconds=10)
+    young = Run(replace(run(NOON, state).metadata, creation_timestamp=born), state)
+    decided = decide(hourly(**spec), NOON + HOUR, young)
+    assert (deleted(decided), decided.wake_after_seconds) == ([], 20)
+    later = NOON + HOUR + timedelta(seconds=20)
+    assert deleted(decide(hourly(**spec), later, young)) == [young.metadata]
 
 
 def test_a_job_outlives_its_history_limit_until_its_tick_is_recorded():
