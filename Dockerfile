@@ -19,6 +19,9 @@ COPY --from=build /opt/raycontroller /opt/raycontroller
 # KubeRay's Deployments run /manager.
 RUN ln -s /opt/raycontroller/bin/raycontroller /manager
 ENV PATH=/opt/raycontroller/bin:$PATH
+# glibc's own first value, which it would otherwise raise. The 256 KiB buffers of TLS would then
+# come from the heap and fragment it, and resident memory would creep.
+ENV MALLOC_MMAP_THRESHOLD_=131072
 USER 65532:65532
 EXPOSE 8080 8082
 ENTRYPOINT ["raycontroller"]

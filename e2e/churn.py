@@ -24,7 +24,7 @@ from e2e.local.control_plane import control_plane
 SAMPLE_SECONDS = 30
 PAUSE_SECONDS = 1
 """Between rounds, so that the machine stays usable."""
-ALLOWED_GROWTH = {"MiB": 8, "tasks": 8, "sockets": 8}
+ALLOWED_GROWTH = {"MiB": 1, "tasks": 8, "sockets": 8}
 """From the second third of the run to the last; the first is for bounded caches to fill."""
 
 
@@ -47,7 +47,7 @@ def main(minutes: float) -> None:
     for name, allowed in ALLOWED_GROWTH.items():
         values = [sample[name] for sample in samples]
         middle, last = median(values[-2 * third : -third] or values), median(values[-third:])
-        click.echo(f"{name}: {middle:.0f} in the second third, {last:.0f} in the last")
+        click.echo(f"{name}: {middle:g} in the second third, {last:g} in the last")
         grew |= last - middle > allowed
     sys.exit(int(grew))
 

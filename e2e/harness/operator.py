@@ -1,6 +1,7 @@
 """Runs the operator as a process outside the cluster: ours, or KubeRay's binary as the peer."""
 
 import os
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,6 +13,8 @@ from e2e.local.processes import Daemon, free_port, tail
 
 # The operator's own limit for running passes on shutdown is shorter.
 _STOP_SECONDS = 40
+# So that its memory behaves as in the image.
+_MALLOC = dict(re.findall(r"ENV (MALLOC\w+)=(\S+)", (REPOSITORY / "Dockerfile").read_text()))
 
 
 class Operator:
@@ -48,7 +51,8 @@ class Operator:
             f"--health-probe-bind-address={self.probe_address}",
             *flags,
         ]
-        self._daemon = Daemon(command, self._log, env={**os.environ, **self._env}, cwd=REPOSITORY)
+        environment = {**_MALLOC, **os.environ, **self._env}
+        self._daemon = Daemon(command, self._log, env=environment, cwd=REPOSITORY)
         if wait:
             self._daemon.until(self.is_ready)
 
