@@ -65,6 +65,13 @@ class Ledger:
         """A write to that name, or to something with those labels, may or may not have landed."""
         self._doubts[resource, which] = None
 
+    def outdated(self, resource: Resource, name: str, version: str) -> None:
+        """The server has said that this version is no longer the object's."""
+        for informer in self._caches.holding(resource, self._namespace):
+            held = informer.store.get(Key(self._namespace, name))
+            if held and not is_newer(held.metadata.resource_version, version):
+                self.doubt(resource, name)
+
     async def settle(self) -> bool:
         """Whether the caches now show every write. Reads live what is in doubt."""
         for resource, which in list(self._doubts):

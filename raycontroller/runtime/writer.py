@@ -48,12 +48,18 @@ class Writer:
                 assert_never(step)
 
     async def write_status(self, status: Json) -> Document:
-        with self._in_doubt_unless_answered(self._resource, self.owner.name):
-            reply = await self._client.replace_status(
-                self._resource, self.owner.key, self._owner_version, status
-            )
-            with reading_a_reply():
-                stored = decode_document(reply)
+        try:
+            with self._in_doubt_unless_answered(self._resource, self.owner.name):
+                reply = await self._client.replace_status(
+                    self._resource, self.owner.key, self._owner_version, status
+                )
+                with reading_a_reply():
+                    stored = decode_document(reply)
+        except (Conflict, NotFound):
+            # Or we would go on making things for an owner that has gone, as fast as they are
+            # collected, for as long as the cache lags.
+            self._ledger.outdated(self._resource, self.owner.name, self._owner_version)
+            raise
         self._ledger.wrote(self._resource, stored.metadata)
         return stored
 
