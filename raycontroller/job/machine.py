@@ -170,7 +170,7 @@ class _Machine:
         assert ending in ENDINGS
         if ending == JobStatus.FAILED:
             return self._fail(Reason.APP_FAILED, message or "The Ray job failed")
-        succeeded = self.job.status.succeeded + (ending == JobStatus.SUCCEEDED)
+        succeeded = int(ending == JobStatus.SUCCEEDED)
         done = enter(State.COMPLETE, reason=None, succeeded=succeeded, end_time=self.now)
         return self._cluster_status() + done
 

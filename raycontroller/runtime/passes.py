@@ -74,7 +74,7 @@ class Passes(Generic[ModelT, ObservedT]):
         self._shared = shared
         self._queue = queue
         self._interests = interests
-        self._poller = Poller(shared.remote, tasks, queue.add, shared.now)
+        self._poller = Poller(shared.remote, tasks, self._answered, shared.now)
         self._errands = Errands(shared.executor.perform, tasks, shared.now)
         self._status = StatusGate()
         self._ledgers: dict[Key, Ledger] = {}
@@ -137,23 +137,33 @@ class Passes(Generic[ModelT, ObservedT]):
         for call in outcome.errands:
             self._errands.start(key, call, partial(self._errand_ended, document))
         if outcome.called:
-            self._poller.follow(key, ())
+            self._poller.ask_again(key)
         if outcome.cut_short:
             self._queue.add(key)
         if outcome.failures:
             seen = replace(seen, failures=tuple(outcome.failures))
             plan = reconciler.plan(resource, seen, shared.now())
 
-        self._poller.follow(key, plan.polls)
+        # The answers behind this pass are kept until it has succeeded. Otherwise a refused write
+        # would alternate with a pass that only waits for them, and never back off.
+        kept = (poll for poll in self._poller.running(key) if poll.query in reader.consulted)
+        self._poller.follow(key, [*kept, *plan.polls])
         self._announce(owner, plan.notices)
         if plan.wake_after_seconds is not None:
             self._queue.add_after(key, plan.wake_after_seconds)
         current = not outcome.stale and await self._write_status(document, plan, writer)
+        if not outcome.failures:
+            self._poller.follow(key, plan.polls)
         if plan.rest_seconds:
             await asyncio.sleep(plan.rest_seconds)
         if outcome.failures:
             return Result.FAILED
         return Result.DONE if current else Result.STALE
+
+    def _answered(self, key: Key, is_news: bool) -> None:
+        # The same answer would lead to the same failed call, as fast as the remote replies.
+        if is_news or not self._queue.is_failing(key):
+            self._queue.add(key)
 
     def _errand_ended(self, document: Document, errand: Errand) -> None:
         if errand.error:

@@ -35,6 +35,8 @@ otherwise spend on questions the time that it needs to get going."""
 class _Following:
     every_seconds: float
     answer: Answer[Any] | None = None
+    gist: object = None
+    """Of the latest answer, even of one that a call has made too old to give out."""
     pace_changed: asyncio.Event = field(default_factory=asyncio.Event)
     task: asyncio.Task[None] = field(init=False)
 
@@ -44,9 +46,10 @@ class Poller:
         self,
         remote: Remote,
         tasks: asyncio.TaskGroup,
-        wake: Callable[[Key], None],
+        wake: Callable[[Key, bool], None],
         now: Callable[[], datetime],
     ) -> None:
+        """`wake` is told whether the answer is news, or only says again what it did before."""
         self._remote = remote
         self._tasks = tasks
         self._wake = wake
@@ -67,9 +70,7 @@ class Poller:
             following = before.pop(query, None)
             if following is None:
                 following = _Following(seconds)
-                following.task = self._tasks.create_task(
-                    self._poll(key, query, following), name=f"poll {key}"
-                )
+                self._start(key, query, following)
             elif following.every_seconds != seconds:
                 following.every_seconds = seconds
                 following.pace_changed.set()
@@ -80,9 +81,23 @@ class Poller:
             following.task.cancel()
             del following.task  # Its traceback leads back here, and a cycle is freed only late.
 
+    def running(self, key: Key) -> list[Poll]:
+        return [Poll(q, each.every_seconds) for q, each in self._following.get(key, {}).items()]
+
+    def ask_again(self, key: Key) -> None:
+        """Drops the key's answers, and those on their way."""
+        for query, following in self._following.get(key, {}).items():
+            following.task.cancel()
+            following.answer = None
+            self._start(key, query, following)
+
     def close(self) -> None:
         for key in list(self._following):
             self.follow(key, ())
+
+    def _start(self, key: Key, query: Query[Any], following: _Following) -> None:
+        poll = self._poll(key, query, following)
+        following.task = self._tasks.create_task(poll, name=f"poll {key}")
 
     async def _poll(self, key: Key, query: Query[Any], following: _Following) -> None:
         now = asyncio.get_running_loop().time
@@ -92,8 +107,9 @@ class Poller:
                 new = await self._ask(query)
             failed_at = self._now() if new.error else last.failed_at if last else None
             following.answer = replace(new, failed_at=failed_at)
-            if last is None or (last.value, str(last.error)) != (new.value, str(new.error)):
-                self._wake(key)
+            before, following.gist = following.gist, (new.value, str(new.error))
+            if (is_news := before != following.gist) or last is None:
+                self._wake(key, is_news)
             answered = now()
             with suppress(TimeoutError):
                 while True:

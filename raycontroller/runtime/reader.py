@@ -63,6 +63,7 @@ class PassReader:
         self._poller = poller
         self._errands = errands
         self._interests = interests
+        self.consulted: set[Query[Any]] = set()
 
     def get(self, source: Source[ObjectT], name: str) -> ObjectT | None:
         return next(iter(self._find(source, NAME, name)), None)
@@ -88,6 +89,7 @@ class PassReader:
         return not (informer.synced or informer.ever_refused)
 
     def answer(self, query: Query[ValueT]) -> Answer[ValueT] | None:
+        self.consulted.add(query)
         return self._poller.answer(self._key, query)
 
     def errand(self, lane: str) -> Errand | None:

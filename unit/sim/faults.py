@@ -38,10 +38,13 @@ class Kind(StrEnum):
     """For `seconds` after this write, no request is answered, and every watch is cut."""
     DEAF = auto()
     """For `seconds` after this write, every request to Ray hangs."""
+    BLOCKED = auto()
+    """403, for this write and every one like it for `seconds`, as from a webhook."""
 
 
 WRITE_FAULTS = (Kind.CRASH, Kind.REFUSED, Kind.FAILED, Kind.LOST, Kind.LATE)
 WATCH_FAULTS = (Kind.LAG, Kind.RELIST)
+MIXED_FAULTS = (*WRITE_FAULTS, *WATCH_FAULTS, Kind.OUTAGE, Kind.DEAF)
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,9 @@ class Injector:
         self.writes = 0
         self.calm_at = 0.0
         """When the last fault so far ends."""
+        self.blocked = 0
+        """How many writes ran into a block."""
+        self._blocks: dict[tuple[str, str], float] = {}
         self._tasks = tasks
         self._crash = crash
         self._note = note
@@ -99,10 +105,17 @@ class Injector:
                 self._lags[fault.plural] = fault.seconds, clock.seconds() + LAG_WINDOW_SECONDS
             elif fault.kind is Kind.RELIST:
                 self._miss_events(connection, fault)
+            elif fault.kind is Kind.BLOCKED:
+                self._blocks[request.method, request.path] = clock.seconds() + fault.seconds
             elif fault.kind in self._ends:
                 self._ends[fault.kind] = clock.seconds() + fault.seconds
                 for watch in connection.watches if fault.kind is Kind.OUTAGE else ():
                     watch.disconnect()
+        if clock.seconds() < self._blocks.get((request.method, request.path), 0):
+            self.blocked += 1
+            self._note(f"blocked: {what}")
+            await asyncio.sleep(connection.latency_seconds)
+            return refusal(403, "Forbidden")
         fault = next((fault for fault in due if fault.kind in WRITE_FAULTS), None)
         match fault and fault.kind:
             case Kind.REFUSED:

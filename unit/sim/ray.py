@@ -91,6 +91,8 @@ class Ray:
     def __init__(self, changed: Callable[[], None]) -> None:
         self.heads: dict[str, Head] = {}
         """Those that are up, by their cluster's UID."""
+        self._up: dict[str, list[Head]] = {}
+        """The same, but with any doubles. The oldest stands for its cluster."""
         self.redis: dict[str, State] = {}
         self.runs: list[Run] = []
         self.on_run: list[Callable[[Run], None]] = []
@@ -109,15 +111,19 @@ class Ray:
         if durable := "RAY_REDIS_ADDRESS" in env:
             state = self.redis.setdefault(env.get("RAY_external_storage_namespace", ""), state)
         head = Head(container.pod, state, env["RAY_AUTH_TOKEN"] if protected else None, current)
-        container.probe = lambda: self.heads.get(cluster) is head
+        up = self._up.setdefault(cluster, [])
+        container.probe = lambda: head in up
         try:
             await asyncio.sleep(BOOT_SECONDS)
-            self.heads[cluster] = head
+            up.append(head)
+            self.heads[cluster] = up[0]
             self._changed()
             return await asyncio.Future()
         finally:
             if container.probe():
+                up.remove(head)
                 del self.heads[cluster]
+                self.heads.update((cluster, other) for other in up[:1])
             for run in [run for run in state.jobs.values() if run.active]:
                 if durable:
                     run.move("FAILED")

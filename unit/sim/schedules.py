@@ -12,7 +12,7 @@ from traceback import extract_tb
 from raycontroller.api import sources
 from unit.sim import clock, endings, invariants
 from unit.sim.bad_input import try_an_odd_object
-from unit.sim.faults import WATCH_FAULTS, WRITE_FAULTS, Fault, Kind
+from unit.sim.faults import MIXED_FAULTS, WATCH_FAULTS, WRITE_FAULTS, Fault
 from unit.sim.lifecycles import LIFE_CYCLES
 from unit.sim.lifecycles.script import REDIS, Script
 from unit.sim.walks import WALKS
@@ -59,6 +59,7 @@ class Result:
     outcome: list[str]
     writes: int
     """Up to the end of the tear-down."""
+    blocked: int
     watched: list[str]
     """The plurals of the kinds that the operator watches and that changed."""
     story: Story
@@ -84,7 +85,7 @@ def run(script: Script, faults: Sequence[Fault] = (), seed: int = 0) -> Result:
         assert not here.ray.redis, "keys were left in Redis"
 
     here, watched = clock.run(_judged(play, faults, seed))
-    return Result(outcome, here.injector.writes, watched, here.trace.lines)
+    return Result(outcome, here.injector.writes, here.injector.blocked, watched, here.trace.lines)
 
 
 async def _judged(script: Script, faults: Sequence[Fault], seed: int) -> tuple[World, list[str]]:
@@ -132,7 +133,7 @@ def random_faults(chance: random.Random, writes: int, plurals: Sequence[str]) ->
     """A few. They come in clusters, since one fault in the wake of another is the hard case."""
     faults, write = [], chance.randint(1, writes)
     for _ in range(chance.randint(1, 5)):
-        kind = chance.choice(list(Kind))
+        kind = chance.choice(MIXED_FAULTS)
         plural = chance.choice(plurals) if kind in WATCH_FAULTS else ""
         faults.append(Fault(kind, write, chance.choice(FAULT_SECONDS), plural))
         write = write + chance.randint(0, 2) if chance.random() < 0.6 else chance.randint(1, writes)
@@ -153,7 +154,7 @@ def run_walk(name: str, chance: random.Random) -> Result:
 
 def run_odd_object(chance: random.Random) -> Result:
     here, watched = clock.run(_judged(lambda here: try_an_odd_object(here, chance), (), 0))
-    return Result([], here.injector.writes, watched, here.trace.lines)
+    return Result([], here.injector.writes, 0, watched, here.trace.lines)
 
 
 def subject_of(number: int) -> str:

@@ -12,7 +12,14 @@ import pytest
 
 from unit.sim.faults import Fault, Kind
 from unit.sim.lifecycles import LIFE_CYCLES
-from unit.sim.schedules import recurring, run_life_cycle, single_faults, undisturbed
+from unit.sim.schedules import (
+    breach_in,
+    recurring,
+    run,
+    run_life_cycle,
+    single_faults,
+    undisturbed,
+)
 
 EVERY = 3
 ONLY_CLUSTERS_READ = {"secrets", "serviceaccounts", "roles", "rolebindings"}
@@ -49,6 +56,25 @@ def test_any_write_may_land_with_its_reply_lost(name):
 @each_life_cycle
 def test_any_write_may_land_after_it_was_given_up(name):
     at_every_write(name, Kind.LATE)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "cluster_rolls_its_workers",
+        "job_passes_its_deadline",
+        "job_on_a_shared_cluster_is_replaced_by_a_namesake",
+    ],
+)
+def test_a_write_that_stays_refused_is_not_tried_in_a_tight_loop(name):
+    """These mix polls of Ray, calls to it and writes, each of which can set off the next."""
+    for write in range(1, undisturbed(name).writes + 1):
+        assert run(LIFE_CYCLES[name], [Fault(Kind.BLOCKED, write, 10)]).blocked <= 40, write
+
+
+@pytest.mark.parametrize("number", [21652, 33214, 40525, 41772, 48112])
+def test_a_schedule_that_once_failed_passes(number):
+    assert not breach_in(number)
 
 
 @each_life_cycle

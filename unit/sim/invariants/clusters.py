@@ -73,8 +73,9 @@ class ClusterInvariants(Invariants):
         peers = [p for p in self._pods(cluster) if p["metadata"]["labels"] == labelled]
         late = {uid_of(p) for p in [pod, *peers]} & self._late
         others = [p for p in peers if uid_of(p) != uid_of(pod)]
-        # Nothing tells two working hosts apart but their age, which is in whole seconds.
-        younger = label_of(pod, REPLICA) and any(_born(pod) >= _born(p) for p in others)
+        # Nothing tells two working hosts or heads apart but their age, which is in whole seconds.
+        placed = label_of(pod, REPLICA) or _is_head(pod)
+        younger = placed and any(_born(pod) >= _born(p) for p in others)
         spare = uid_of(pod) in late or not is_true(pod, "Ready") or younger
         return bool(late and others and spare)
 
