@@ -72,6 +72,12 @@ def test_a_write_that_stays_refused_is_not_tried_in_a_tight_loop(name):
         assert run(LIFE_CYCLES[name], [Fault(Kind.BLOCKED, write, 10)]).blocked <= 40, write
 
 
+def test_a_config_is_restored_though_its_acceptance_could_not_be_recorded():
+    name = "service_loses_its_head_in_an_upgrade"
+    story = "\n".join(run_life_cycle(name, [Fault(Kind.BLOCKED, 14, 20)]).story())
+    assert "blocked: write 14: PATCH rayclusters/" in story
+
+
 @pytest.mark.parametrize("number", [21652, 33214, 40525, 41772, 48112])
 def test_a_schedule_that_once_failed_passes(number):
     assert not breach_in(number)
