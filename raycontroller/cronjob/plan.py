@@ -25,8 +25,10 @@ TICK_ANNOTATION = "ray.io/cronjob-scheduled-timestamp"
 
 LONGEST_SLEEP_SECONDS = 600.0
 """Timers do not follow the wall clock when it is set, or when the machine sleeps."""
-NAME_HELD_SECONDS = 30
-"""No job is deleted younger. We give up on a request after 35 s, and the API server after 60."""
+KEPT_SECONDS = 60
+"""History removes no job younger. After this long the API server has given up on any request."""
+UNREPLACED_SECONDS = 30
+"""Likewise for `Replace`. With a whole minute, a schedule of every minute would fall behind."""
 
 # Tools take these to mean "I applied this object", and would prune a job that bore them.
 _NOT_INHERITED = (
@@ -86,7 +88,8 @@ def plan(cron: RayCronJob, seen: Seen, now: datetime, settings: Settings) -> Pla
         ),
     }
     news = old is None or (old.reason, old.message) != (reason, message)
-    waits = [(step, _wait_seconds(step, now)) for step in (*decision.steps, *history)]
+    births = {run.metadata.name: run.metadata.creation_timestamp for run in seen.runs}
+    waits = [(step, _wait_seconds(step, births, now)) for step in (*decision.steps, *history)]
     wakes = [seconds for _, seconds in waits if seconds > 0]
     if decision.wake_at:
         wakes.append(min((decision.wake_at - now).total_seconds(), LONGEST_SLEEP_SECONDS))
@@ -183,9 +186,10 @@ def _trim_history(cron: RayCronJob, seen: Seen) -> list[Step]:
     return steps
 
 
-def _wait_seconds(step: Step, now: datetime) -> float:
-    born = step.target.creation_timestamp if isinstance(step, Delete) else None
-    return NAME_HELD_SECONDS - (now - born).total_seconds() if born else 0
+def _wait_seconds(step: Step, births: dict[str, datetime | None], now: datetime) -> float:
+    if not isinstance(step, Delete) or not (born := births[step.target.name]):
+        return 0
+    return (UNREPLACED_SECONDS if step.foreground else KEPT_SECONDS) - (now - born).total_seconds()
 
 
 def _events(decision: _Decision) -> list[Event]:

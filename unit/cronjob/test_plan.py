@@ -107,18 +107,18 @@ def test_history_is_unlimited_unless_set_and_the_oldest_go_first():
 
 
 @pytest.mark.parametrize(
-    ("spec", "state"),
+    ("spec", "state", "left"),
     [
-        ({"successfulJobsHistoryLimit": 0}, "Complete"),
-        ({"concurrencyPolicy": "Replace"}, "Running"),
+        ({"successfulJobsHistoryLimit": 0}, "Complete", 50),
+        ({"concurrencyPolicy": "Replace"}, "Running", 20),
     ],
 )
-def test_a_job_keeps_its_name_while_an_earlier_creation_could_still_land(spec, state):
+def test_a_job_keeps_its_name_while_an_earlier_creation_could_still_land(spec, state, left):
     born = NOON + HOUR - timedelta(seconds=10)
     young = Run(replace(run(NOON, state).metadata, creation_timestamp=born), state)
     decided = decide(hourly(**spec), NOON + HOUR, young)
-    assert (deleted(decided), decided.wake_after_seconds) == ([], 20)
-    later = NOON + HOUR + timedelta(seconds=20)
+    assert (deleted(decided), decided.wake_after_seconds) == ([], left)
+    later = NOON + HOUR + timedelta(seconds=left)
     assert deleted(decide(hourly(**spec), later, young)) == [young.metadata]
 
 
