@@ -112,9 +112,10 @@ def deliver(
         missing = config is not None and not record.holds(config, report)
     else:
         config = record.config if record.accepted else record.good
-        if config is None and record.config and not refusal(cluster, record.config):
+        is_empty = not report.applications
+        if is_empty and not config and record.config and not refusal(cluster, record.config):
             config = record.config  # It may have run, and been lost before that was recorded.
-        missing = not report.applications and bool(config and config.body["applications"])
+        missing = is_empty and bool(config and config.body["applications"])
     if config is None or not (missing or _misses_capacity(config, capacity, report)):
         return replace(idle, current=config is not None and config == wanted)
 
