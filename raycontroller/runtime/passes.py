@@ -22,7 +22,7 @@ from raycontroller.runtime.errands import Errands
 from raycontroller.runtime.events import Recorder, events_of
 from raycontroller.runtime.executor import Executor
 from raycontroller.runtime.ledger import Ledger
-from raycontroller.runtime.plan import Event, Failure, Plan, Step
+from raycontroller.runtime.plan import Create, Event, Failure, Plan, Step
 from raycontroller.runtime.poller import Poller
 from raycontroller.runtime.reader import Interests, PassReader
 from raycontroller.runtime.reconciler import Errand, ModelT, ObservedT, Reconciler, Remote
@@ -42,7 +42,7 @@ LOGGED_STEPS = 5
 class Result(Enum):
     DONE = "success"
     WAITING = "waiting"
-    """For the caches to show the key's own writes."""
+    """For the caches to show the key's own writes; or, after a failure, for a poll's answer."""
     STALE = "conflict"
     FAILED = "error"
 
@@ -80,6 +80,7 @@ class Passes(Generic[ModelT, ObservedT]):
         self._ledgers: dict[Key, Ledger] = {}
         self._notices: dict[Key, Sequence[Event]] = {}
         self._uids: dict[Key, str] = {}
+        self._created_from: dict[Key, str] = {}
 
     async def run(self, key: Key) -> Result:
         shared = self._shared
@@ -115,6 +116,7 @@ class Passes(Generic[ModelT, ObservedT]):
             self._errands.forget(key)
             self._status.forget(key)
             self._notices.pop(key, None)
+            self._created_from.pop(key, None)
             if self._shared.recorder:
                 self._shared.recorder.forget(self._resource, key)
         if document:
@@ -134,6 +136,8 @@ class Passes(Generic[ModelT, ObservedT]):
         writer = Writer(shared.client, ledger, self._resource, owner)
         outcome = await shared.executor.apply(plan.stages, writer, partial(self._superseded, owner))
         self._report(document, outcome.done, outcome.failures)
+        if any(isinstance(step, Create) for step in outcome.done):
+            self._check_on_a_repeat(owner, ledger)
         for call in outcome.errands:
             self._errands.start(key, call, partial(self._errand_ended, document))
         if outcome.called:
@@ -158,7 +162,18 @@ class Passes(Generic[ModelT, ObservedT]):
             await asyncio.sleep(plan.rest_seconds)
         if outcome.failures:
             return Result.FAILED
+        missed = {query for query, answer in reader.consulted.items() if answer is None}
+        unanswered = any(poll.query in missed for poll in plan.polls)
+        if current and unanswered and self._queue.is_failing(key):
+            return Result.WAITING  # Not yet a success, which would reset the backoff.
         return Result.DONE if current else Result.STALE
+
+    def _check_on_a_repeat(self, owner: Meta, ledger: Ledger) -> None:
+        """A second creation from one version of an owner costs a live read of it. It may have gone,
+        and we would make its objects as fast as they are collected, while the cache lags."""
+        if self._created_from.get(owner.key) == owner.resource_version:
+            ledger.doubt(self._resource, owner.name)
+        self._created_from[owner.key] = owner.resource_version
 
     def _answered(self, key: Key, is_news: bool) -> None:
         # The same answer would lead to the same failed call, as fast as the remote replies.

@@ -63,7 +63,7 @@ class PassReader:
         self._poller = poller
         self._errands = errands
         self._interests = interests
-        self.consulted: set[Query[Any]] = set()
+        self.consulted: dict[Query[Any], Answer[Any] | None] = {}
 
     def get(self, source: Source[ObjectT], name: str) -> ObjectT | None:
         return next(iter(self._find(source, NAME, name)), None)
@@ -89,8 +89,8 @@ class PassReader:
         return not (informer.synced or informer.ever_refused)
 
     def answer(self, query: Query[ValueT]) -> Answer[ValueT] | None:
-        self.consulted.add(query)
-        return self._poller.answer(self._key, query)
+        answer = self.consulted[query] = self._poller.answer(self._key, query)
+        return answer
 
     def errand(self, lane: str) -> Errand | None:
         return self._errands.latest(self._key, lane)

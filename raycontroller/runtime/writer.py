@@ -56,8 +56,6 @@ class Writer:
                 with reading_a_reply():
                     stored = decode_document(reply)
         except (Conflict, NotFound):
-            # Or we would go on making things for an owner that has gone, as fast as they are
-            # collected, for as long as the cache lags.
             self._ledger.outdated(self._resource, self.owner.name, self._owner_version)
             raise
         self._ledger.wrote(self._resource, stored.metadata)

@@ -39,17 +39,19 @@ async def test_a_watch_that_owes_an_event_is_replaced_long_before_its_deadline(f
     assert len(creations(farm)) == 1
 
 
-async def test_nothing_more_is_made_for_an_owner_that_is_known_to_have_gone(farm):
+@pytest.mark.parametrize(("amendment", "most"), [({}, 2), ({"status": None}, 3)])
+async def test_little_is_made_for_an_owner_that_has_gone_unseen(farm, amendment, most):
     async with farm.running():
         farm.add("a", 1)
         await clock.until(lambda: farm.status("a").get("pods") == 1)
+        farm.flocks.amend = lambda flock, seen: amendment
         farm.link.lag = lambda watch: 3 if watch.resource == FLOCK else 0
         farm.server.delete(FLOCK, "a")
         for _ in range(20):  # As the garbage collector would.
             for pod in farm.pods("a"):
                 farm.server.delete(POD, pod["metadata"]["name"])
             await asyncio.sleep(0.1)
-    assert len(creations(farm)) == 2
+    assert len(creations(farm)) == most
 
 
 async def test_a_create_whose_reply_is_lost_is_not_repeated(farm):

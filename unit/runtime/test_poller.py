@@ -118,3 +118,25 @@ async def test_hanging_remotes_delay_no_other_object(farm, outside):
         await clock.until(lambda: farm.status("hung-299").get("colour") == "no answer")
         outside.colour = "green"
         await clock.until(lambda: farm.status("a")["colour"] == "green", within=1.5)
+
+
+@pytest.mark.parametrize("answer_seconds", [0.02, 0.15])
+async def test_a_refused_call_backs_off_though_each_try_drops_the_answer(farm, answer_seconds):
+    class Unwilling(Outside):
+        async def ask(self, query):
+            await asyncio.sleep(answer_seconds)
+            return "red"
+
+        async def perform(self, call):
+            self.calls += 1
+            raise RemoteError("no")
+
+    def quoting(flock, seen):
+        errors = [failure.message for failure in seen.failures]
+        return polling(flock, seen, paint=True) | {"status": Status({"errors": errors})}
+
+    farm.remote, farm.flocks.amend = Unwilling(), quoting
+    async with farm.running():
+        farm.add("a", 0)
+        await asyncio.sleep(10)
+    assert 3 < farm.remote.calls < 20
