@@ -167,6 +167,14 @@ async def cron_job(world: World, chance: Random) -> None:
     await world.until(lambda: len(world.ray.runs) > runs, "the next run")
     walk.subject.edit(suspend=True)
     await world.until(lambda: all(state_of(j) in FINISHED for j in world.server.list(RAY_JOB)))
+    # A young job is spared for longer than the quiet that passes for rest.
+    limit = walk.subject.get()["spec"].get("successfulJobsHistoryLimit")
+    await world.until(
+        lambda: (
+            limit is None or [*map(state_of, world.server.list(RAY_JOB))].count("Complete") <= limit
+        ),
+        "the history to be trimmed",
+    )
 
 
 async def service(world: World, chance: Random) -> None:
