@@ -79,6 +79,10 @@ class Injector:
         self._ends = dict.fromkeys((Kind.OUTAGE, Kind.DEAF), 0.0)
         self._lags: dict[str, tuple[float, float]] = {}
 
+    @property
+    def deaf_until(self) -> float:
+        return self._ends[Kind.DEAF]
+
     def attach(self, connection: Connection) -> None:
         async def intercept(request: Request, forward: Forward) -> Response:
             if clock.seconds() < self._ends[Kind.OUTAGE]:

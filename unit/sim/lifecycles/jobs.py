@@ -4,7 +4,9 @@ from e2e.harness.manifests import ray_cluster, ray_job, ray_object
 from raycontroller.api import labels
 from raycontroller.api.annotations import RETRY_ON
 from raycontroller.api.sources import RAY_CLUSTER, RAY_JOB
+from raycontroller.job.cleanup import DELETION_PATIENCE
 from raycontroller.kube.resources import JOB, POD
+from unit.sim import clock
 from unit.sim.invariants.jobs import FINISHED, state_of
 from unit.sim.lifecycles.script import HEADS, life_cycle, ready, replaced
 from unit.sim.standin import name_of
@@ -127,7 +129,10 @@ async def job_on_a_shared_cluster_is_replaced_by_a_namesake(world: World) -> Non
     job = world.apply(ray_job(entrypoint=FOREVER, clusterSelector=selector))
     await running(world, job)
     job.delete()
+    give_up = clock.seconds() + DELETION_PATIENCE.total_seconds()
     await job.gone()
+    if world.injector.deaf_until >= give_up:  # Then no stop is promised, and the user sees to it.
+        world.ray.runs[0].move("STOPPED")
     await ends(world, world.apply(ray_job(clusterSelector=selector)), "Complete", runs=2)
     assert world.ray.runs[0].status == "STOPPED"
 
