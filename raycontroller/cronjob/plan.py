@@ -5,6 +5,7 @@ before history can remove its job, and no job is deleted while an earlier try at
 still land, so that job is never made again.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -79,7 +80,7 @@ def plan(cron: RayCronJob, seen: Seen, now: datetime, settings: Settings) -> Pla
     generation = cron.metadata.generation
     old = conditions.find(cron.status.conditions, "Ready")
     changes = {
-        "last_schedule_time": decision.tick or cron.status.last_schedule_time,
+        "last_schedule_time": decision.tick or _last_tick(cron, seen, now),
         "active": [_reference(run.metadata) for run in seen.runs if run.active],
         "conditions": conditions.set_condition(
             *(cron.status.conditions, "Ready", reason == "Scheduled", reason, message),
@@ -155,6 +156,19 @@ def _decide(cron: RayCronJob, seen: Seen, now: datetime, settings: Settings) -> 
     )
     # Recorded at once: a job that deletes itself might never be seen.
     return _Decision(steps=(step,), tick=None if seen.failures else tick, wake_at=following)
+
+
+def _last_tick(cron: RayCronJob, seen: Seen, now: datetime) -> datetime | None:
+    """The recorded one; or the newest job's, if a crash came between that and its record."""
+    last = cron.status.last_schedule_time
+    if seen.runs:
+        with suppress(ValueError, TypeError):  # Anyone can edit the annotation.
+            tick = datetime.fromisoformat(
+                seen.runs[-1].metadata.annotations.get(TICK_ANNOTATION, "")
+            )
+            if (last or cron.metadata.creation_timestamp or now) < tick <= now:
+                return tick
+    return last
 
 
 def _job_name(cron: RayCronJob, tick: datetime) -> str:

@@ -122,6 +122,19 @@ def test_a_job_keeps_its_name_while_an_earlier_creation_could_still_land(spec, s
     assert deleted(decide(hourly(**spec), later, young)) == [young.metadata]
 
 
+@pytest.mark.parametrize("spec", [{"suspend": True}, {"concurrencyPolicy": "Forbid"}])
+def test_a_tick_whose_record_was_lost_is_recorded_though_no_new_job_starts(spec):
+    decided = decide(hourly(**spec), NOON + 2 * HOUR, run(NOON + HOUR, "Running"))
+    assert decided.status.value["lastScheduleTime"] == format_time(NOON + HOUR)
+
+
+@pytest.mark.parametrize("text", ["", "soon", "2026-06-01T13:00:00", "2999-01-01T00:00:00Z"])
+def test_an_edited_tick_is_not_recorded(text):
+    odd = Run(Meta(name="cron-1", annotations={TICK_ANNOTATION: text}), "Running")
+    decided = decide(hourly(suspend=True), NOON + 2 * HOUR, odd)
+    assert decided.status.value["lastScheduleTime"] == format_time(NOON)
+
+
 def test_a_job_outlives_its_history_limit_until_its_tick_is_recorded():
     cron = hourly(successfulJobsHistoryLimit=0)
     assert deleted(decide(cron, NOON + HOUR, run(NOON + HOUR, "Complete"))) == []
