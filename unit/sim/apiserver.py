@@ -206,7 +206,7 @@ class ApiServer:
             "deletionGracePeriodSeconds": min(grace, meta.get("deletionGracePeriodSeconds", grace)),
         }
         if "deletionTimestamp" not in meta:
-            marks["deletionTimestamp"] = clock.timestamp(grace)
+            marks["deletionTimestamp"] = clock.timestamp(min(grace, 2**31))  # Within a calendar.
             marks["generation"] = meta["generation"] + 1 if "generation" in meta else None
         return self._update(resource, old, merged(old, {"metadata": marks}))
 

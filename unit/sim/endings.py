@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import msgspec
 
 from raycontroller.api import labels
+from raycontroller.api.sources import RAY_CLUSTER
 from raycontroller.kube.objects import Json
 from raycontroller.kube.resources import ENDPOINT_SLICE, EVENT, SECRET, SERVICE
 from unit.sim.documents import dig, selector_of
@@ -69,11 +70,20 @@ async def tear_down(world: World) -> None:
         if resource.kind in RAY_KINDS and not owner_of(item):
             world.server.delete(resource, name_of(item))
 
+    policy = "spec.gcsFaultToleranceOptions.storage.deletionPolicy"
+    retained = {
+        f"{name_of(change.item)}-gcs-pvc"
+        for change in world.server.history[RAY_CLUSTER]
+        if dig(change.item, policy) == "Retain"
+    }
+
     def left() -> list[str]:
         return [
             f"{resource.kind} {name_of(item)}"
             for resource, item in world.server.everything()
-            if resource != EVENT and not label_of(item, "bystander")
+            if resource != EVENT
+            and not label_of(item, "bystander")
+            and name_of(item) not in retained
         ]
 
     await world.until(lambda: not left(), "everything to go")

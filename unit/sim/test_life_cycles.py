@@ -78,7 +78,9 @@ def test_a_config_is_restored_though_its_acceptance_could_not_be_recorded():
     assert "blocked: write 14: PATCH rayclusters/" in story
 
 
-@pytest.mark.parametrize("number", [21652, 33214, 40525, 41772, 48112, 58192, 72265, 75633])
+@pytest.mark.parametrize(
+    "number", [21652, 33214, 40525, 41772, 48112, 58192, 72265, 75633, 87589, 91415, 96089]
+)
 def test_a_schedule_that_once_failed_passes(number):
     assert not breach_in(number)
 

@@ -45,6 +45,7 @@ class ClusterInvariants(Invariants):
             self.require(len(heads) <= 1, f"two heads: {', '.join(map(name_of, heads))}")
             if change.actor == LATE:
                 self._late.add(uid_of(pod))
+                self._born_in[uid_of(pod)] = 0
                 if label_of(pod, REPLICA):
                     self._lost[uid_of(pod)] = pod
             elif label_of(pod, labels.NODE_TYPE) == labels.WORKER:
