@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import sys
+from datetime import UTC, datetime, timedelta
 from itertools import count
 
 import pytest
@@ -12,7 +13,7 @@ from e2e.harness.api import Api, ApiError
 from e2e.harness.fault_proxy import fault_proxy, refusal
 from e2e.harness.kube import Kube, is_true
 from e2e.harness.kubelet import Kubelet
-from e2e.harness.manifests import cluster_spec, ray_cluster, ray_job, ray_service
+from e2e.harness.manifests import cluster_spec, ray_cluster, ray_job, ray_object, ray_service
 from e2e.harness.operator import Operator
 from e2e.local.control_plane import control_plane
 from raycontroller.kube import client
@@ -101,6 +102,31 @@ def test_a_kill_as_a_cluster_is_made_gives_no_job_or_service_a_second(kube, prox
     assert job["status"]["rayClusterName"] == clusters[0]
     kube.wait_for("rayservice", service, lambda found: clusters[1] in str(found["status"]))
     assert pods_created(kube) == 4
+
+
+def test_a_kill_before_a_tick_is_recorded_makes_no_second_job(kube, proxy, proxied):
+    async def kill_at_the_creation(exchange, forward):
+        reply = await forward()
+        if exchange in proxy.seen("POST", "/rayjobs"):
+            proxied.kill()
+        return reply
+
+    proxy.intercept = kill_at_the_creation
+    spec = {"schedule": "@every 24h", "jobTemplate": ray_job()["spec"]}
+    cron = kube.create(ray_object("RayCronJob", "daily", spec))
+    last = f"{datetime.now(UTC) - timedelta(hours=36):%FT%TZ}"
+    kube.patch("raycronjob", cron, {"status": {"lastScheduleTime": last}}, "status")
+    proxied.start(wait=False)
+    kube.wait(lambda: not proxied.is_running())
+    [job] = kube.list("rayjobs")
+    assert kube.get("raycronjob", cron)["status"]["lastScheduleTime"] == last
+    proxy.intercept = None
+    proxied.start()
+    status = kube.wait_for("raycronjob", cron, lambda found: found["status"]["active"])["status"]
+    tick = job["metadata"]["annotations"]["ray.io/cronjob-scheduled-timestamp"]
+    assert status["lastScheduleTime"] == tick
+    assert [active["uid"] for active in status["active"]] == [job["metadata"]["uid"]]
+    assert len(proxy.seen("POST", "/rayjobs")) == 1
 
 
 def test_bursts_of_429_and_500_only_slow_it_down(kube, kubelet, proxy, proxied):
