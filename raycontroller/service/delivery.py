@@ -51,6 +51,11 @@ class Record:
             config, accepted, unpack(annotations.get(_GOOD, "")), annotations.get(_FAILED, "")
         )
 
+    @property
+    def proven(self) -> ServeConfig | None:
+        """The latest on record that Serve is known to have taken."""
+        return self.config if self.accepted else self.good
+
     def annotations(self) -> dict[str, str | None]:
         return {
             _CONFIG: self.config.packed if self.config else None,
@@ -100,6 +105,9 @@ def deliver(
         record = replace(record, accepted=True)
     if report and not cluster.sending:
         record = _learnt(record, report, wanted, with_capacity=capacity is None)
+        unproven = None if record.proven else record.config
+        if unproven and not report.applications and refusal(cluster, unproven):
+            record = replace(record, config=None)  # Or a restart would send it as a lost one.
         if wanted:
             record = replace(record, failed=_failure(record, report, wanted) if restore else "")
     given_up = record.why_given_up(wanted) if wanted and restore else None
@@ -111,10 +119,11 @@ def deliver(
         config = wanted if given_up is None else record.good
         missing = config is not None and not record.holds(config, report)
     else:
-        config = record.config if record.accepted else record.good
-        is_empty = not report.applications
-        if is_empty and not config and record.config and not refusal(cluster, record.config):
+        config, is_empty = record.proven, not report.applications
+        if config is None and is_empty:
             config = record.config  # It may have run, and been lost before that was recorded.
+        elif config is None:
+            config = recover(report, with_capacity=capacity is None)
         missing = is_empty and bool(config and config.body["applications"])
     if config is None or not (missing or _misses_capacity(config, capacity, report)):
         return replace(idle, current=config is not None and config == wanted)
@@ -188,14 +197,15 @@ def _learnt(
     """The record, with what the report proves."""
     known = (record.config, wanted, record.good)
     held = next((config for config in known if config and record.holds(config, report)), None)
-    if held is None and record.config is None:
+    if held is None and not (record.config and record.proven):
+        # Another operator sent it, or the next config took its place before it was seen running.
         held = recover(report, with_capacity=with_capacity)
     if held is None:
         return record
     good = held if report.running else record.good
     if held not in (record.config, wanted) and record.config:
         # The recorded one was refused, or is on its way: it must stay on record as maybe sent.
-        return record
+        return replace(record, good=good)
     return replace(record, config=held, accepted=True, good=good)
 
 

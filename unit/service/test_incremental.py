@@ -176,6 +176,23 @@ async def test_a_broken_cluster_gets_no_traffic_and_goes_when_reverted(breakage)
 
 
 @in_virtual_time
+@pytest.mark.parametrize("path", ["two:app", "broken:app"])
+async def test_a_rollback_ends_though_a_refused_config_followed_one_not_yet_running(path):
+    async with serving(**incremental()) as s:
+        old, original = s.active, s.service.get()["spec"]
+        s.upgrade()
+        s.configure(path)
+        await s.verdict("Deploying")
+        s.configure("")
+        await s.verdict("ServeConfigRefused")
+        assert s.runs(s.pending) == [None]
+        s.service.edit(**original)
+        await s.verdict("UpToDate")
+        await s.until(lambda: s.clusters() == {old})
+        assert (s.active, weights(s)) == (old, [100])
+
+
+@in_virtual_time
 async def test_a_rollback_ends_though_the_pending_cluster_never_got_a_config():
     async with serving(**incremental()) as s:
         old, original = s.active, s.service.get()["spec"]

@@ -157,6 +157,38 @@ async def test_a_bad_config_is_named_while_the_old_one_serves_even_after_a_resta
         assert s.runs() == ["two:app"]
 
 
+@pytest.mark.parametrize("then", [None, "applications: ["], ids=["left", "made unreadable"])
+async def test_a_refused_first_config_is_sent_once_whatever_restarts(then):
+    async with starting(serveConfigV2="applications: [{name: app}]") as s:
+        await s.verdict("ServeConfigRefused")
+        if then:
+            s.service.edit(serveConfigV2=then)
+        await s.settle()
+        s.world.crash()
+        await s.settle()
+        await s.restart_head(s.pending)
+        await s.settle()
+        assert s.sent_to(s.pending) == [None]
+        s.configure("two:app")
+        await s.verdict("UpToDate")
+        assert s.runs() == ["two:app"]
+
+
+@BOTH_RAYS
+async def test_a_config_is_restored_though_the_next_was_refused_before_it_ran(version):
+    async with starting(cluster=cluster_spec(version=version)) as s:
+        await s.verdict("Deploying")
+        name = s.pending
+        s.configure("")
+        await s.verdict("ServeConfigRefused")
+        assert s.runs(name) == [None]
+        await s.settle()
+        await s.restart_head(name)
+        await s.until(lambda: s.runs(name) == ["one:app"])
+        await s.settle()
+        assert s.sent_to(name) == ["one:app", "", "one:app"]
+
+
 async def test_a_config_that_fails_to_deploy_stays_unless_asked_otherwise():
     async with serving() as s:
         s.configure("broken:app")

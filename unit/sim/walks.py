@@ -183,13 +183,14 @@ async def service(world: World, chance: Random) -> None:
         await services.serves(world, walk.subject, "first:app")
     images = ("rayproject/ray:2.61.0", image(2), image(3))
     applications = ("first:app", "second:app")
+    unusable = ("broken:app", "")  # Serve fails to deploy the one, and refuses the other.
     await walk.wander(
         [
             walk.sets(services.IMAGE, *images, "rayproject/ray:missing"),
             walk.sets(services.IMAGE, *images),
             walk.sets("rayClusterConfig.workerGroupSpecs.0.maxReplicas", 5, 10, -1),
             walk.sets("suspend", False, False, True),
-            lambda: services.configure(walk.subject, chance.choice((*applications, "broken:app"))),
+            lambda: services.configure(walk.subject, chance.choice((*applications, *unusable))),
             lambda: walk.remove(chance.choice((SERVICE, RAY_CLUSTER))),
         ]
     )

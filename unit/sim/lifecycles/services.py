@@ -81,12 +81,18 @@ async def pending(world: World) -> None:
 async def service_is_reconfigured_in_place(world: World) -> None:
     service = world.apply(ray_service(cluster=cluster_spec(version=OLD_RAY_VERSION)))
     await serves(world, service, "first:app")
+    await world.settle()  # This Ray gives no config ID, so a late config passes for a user's edit.
     with no_request_fails(world, service):
         configure(service, "second:app")
         await serves(world, service, "second:app")
     world.kubelet.kill(world.pods(HEADS)[0])
     await world.until(lambda: not world.ray.heads)
     await serves(world, service, "second:app")
+
+
+@life_cycle
+async def service_has_its_first_config_refused(world: World) -> None:
+    await judged(world, world.apply(ray_service(import_path="")), "ServeConfigRefused")
 
 
 @life_cycle
