@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from random import Random
 
 from e2e.harness.manifests import ray_cluster, ray_job, worker_group
+from raycontroller.api.annotations import RESTORE_LAST_GOOD_CONFIG
 from raycontroller.api.sources import RAY_CLUSTER, RAY_JOB
 from raycontroller.kube.objects import Json
 from raycontroller.kube.resources import JOB, POD, SERVICE, Resource
@@ -178,7 +179,11 @@ async def cron_job(world: World, chance: Random) -> None:
 
 
 async def service(world: World, chance: Random) -> None:
-    walk = Walk(world, chance, ray_service(**chance.choice(({}, incremental()))))
+    manifest = ray_service(**chance.choice(({}, incremental())))
+    if chance.random() < 0.3:
+        manifest["metadata"]["annotations"] = {RESTORE_LAST_GOOD_CONFIG.key: "true"}
+    strategy = manifest["spec"].get("upgradeStrategy")
+    walk = Walk(world, chance, manifest)
     if chance.random() < 0.7:
         await services.serves(world, walk.subject, "first:app")
     images = ("rayproject/ray:2.61.0", image(2), image(3))
@@ -191,15 +196,19 @@ async def service(world: World, chance: Random) -> None:
             walk.sets("rayClusterConfig.workerGroupSpecs.0.maxReplicas", 5, 10, -1),
             walk.sets("suspend", False, False, True),
             lambda: services.configure(walk.subject, chance.choice((*applications, *unusable))),
+            walk.sets("serveConfigV2", "no: applications", manifest["spec"]["serveConfigV2"]),
+            walk.sets("upgradeStrategy", strategy, {"type": "NewCluster"}, {"type": "None"}),
             lambda: walk.remove(chance.choice((SERVICE, RAY_CLUSTER))),
         ]
     )
     walk.subject.edit(suspend=False)
+    walk.subject.set("upgradeStrategy", strategy)
     walk.subject.set("rayClusterConfig.workerGroupSpecs.0.maxReplicas", 10)
     walk.subject.set(services.IMAGE, chance.choice(images))
     services.configure(walk.subject, application := chance.choice(applications))
     await world.settle()
     await services.serves(world, walk.subject, application)
+    await services.judged(world, walk.subject, "UpToDate")
 
 
 WALKS: dict[str, Callable[[World, Random], Awaitable[None]]] = {

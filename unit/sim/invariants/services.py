@@ -42,7 +42,7 @@ def _shares(world: World, entry: Json | None) -> dict[str, int]:
 
 
 def _import_paths(config: Json) -> list[str]:
-    return [application["import_path"] for application in config["applications"]]
+    return [application["import_path"] for application in config.get("applications", ())]
 
 
 class ServiceInvariants(Invariants):
