@@ -14,8 +14,8 @@ from raycontroller.api.meta import Json, without_nulls
 from raycontroller.dashboard.serve import Report
 
 MAX_PACKED_BYTES = 100 * 1024
-"""A cluster stores two configs in its annotations, which may hold 256 KiB in all. This is some
-400 KiB of YAML."""
+"""A cluster must be able to store two configs in its annotations, which may hold 256 KiB in all.
+This is some 400 KiB of YAML."""
 _ID_PREFIX = "raycontroller-"
 _PARSED_CONFIGS = 1024
 """Enough that no pass parses a config that has not changed, with several hundred services."""

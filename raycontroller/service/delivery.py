@@ -4,10 +4,10 @@ A config is recorded on its cluster before it is sent, and marked accepted after
 Serve has it is always asked of Serve, so a crash between any two of these resends nothing.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Self, cast
+from typing import cast
 
 from raycontroller.api.conditions import clip
 from raycontroller.api.sources import RAY_CLUSTER
@@ -15,8 +15,9 @@ from raycontroller.dashboard.exchange import NotSent
 from raycontroller.dashboard.serve import Application, ConfigRefused, PutApplications, Report
 from raycontroller.runtime.plan import Failure, Patch, Step
 from raycontroller.runtime.reconciler import Errand
-from raycontroller.service.config import ServeConfig, recover, unpack
+from raycontroller.service.config import ServeConfig, recover
 from raycontroller.service.observed import Cluster
+from raycontroller.service.record import Record
 
 FULL_CAPACITY = 100
 """Percent. What Serve runs when no capacity is set."""
@@ -24,52 +25,6 @@ RETRY_SECONDS = 5.0
 """After a call that has had no effect, but may yet: a repeat would restart the build."""
 UNSENT_RETRY_SECONDS = 1.0
 """After one that certainly did not arrive."""
-
-_CONFIG = "raycontroller/serve-config"
-_ACCEPTED = "raycontroller/serve-config-accepted"
-_GOOD = "raycontroller/last-good-serve-config"
-_FAILED = "raycontroller/failed-serve-config"
-
-
-@dataclass(frozen=True, slots=True)
-class Record:
-    """What a cluster's annotations say of its configs."""
-
-    config: ServeConfig | None = None
-    """The last that may have been sent."""
-    accepted: bool = False
-    good: ServeConfig | None = None
-    """The last that was seen running."""
-    failed: str = ""
-    """The digest of one that was given up for `good`, a space, and why."""
-
-    @classmethod
-    def read(cls, annotations: Mapping[str, str]) -> Self:
-        config = unpack(annotations.get(_CONFIG, ""))
-        accepted = config is not None and annotations.get(_ACCEPTED) == config.digest
-        return cls(
-            config, accepted, unpack(annotations.get(_GOOD, "")), annotations.get(_FAILED, "")
-        )
-
-    @property
-    def proven(self) -> ServeConfig | None:
-        """The latest on record that Serve is known to have taken."""
-        return self.config if self.accepted else self.good
-
-    def annotations(self) -> dict[str, str | None]:
-        return {
-            _CONFIG: self.config.packed if self.config else None,
-            _ACCEPTED: self.config.digest if self.config and self.accepted else None,
-            _GOOD: self.good.packed if self.good else None,
-            _FAILED: self.failed or None,
-        }
-
-    def holds(self, config: ServeConfig, report: Report) -> bool:
-        return config.is_in(report, accepted=self.accepted and config == self.config)
-
-    def why_given_up(self, config: ServeConfig) -> str | None:
-        digest, _, why = self.failed.partition(" ")
-        return why if digest == config.digest else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,12 +57,11 @@ def deliver(
     report, errand = cluster.report, cluster.errand
     stored = record = Record.read(cluster.metadata.annotations)
     if errand and errand.ended_at and not errand.error and _carried(errand, record.config):
-        record = replace(record, accepted=True)
+        record = record.having_accepted(record.config)
+    if record.config and not record.accepted and refusal(cluster, record.config):
+        record = replace(record, refused=True)
     if report and not cluster.sending:
         record = _learnt(record, report, wanted, with_capacity=capacity is None)
-        unproven = None if record.proven else record.config
-        if unproven and not report.applications and refusal(cluster, unproven):
-            record = replace(record, config=None)  # Or a restart would send it as a lost one.
         if wanted:
             record = replace(record, failed=_failure(record, report, wanted) if restore else "")
     given_up = record.why_given_up(wanted) if wanted and restore else None
@@ -119,11 +73,11 @@ def deliver(
         config = wanted if given_up is None else record.good
         missing = config is not None and not record.holds(config, report)
     else:
-        config, is_empty = record.proven, not report.applications
-        if config is None and is_empty:
-            config = record.config  # It may have run, and been lost before that was recorded.
-        elif config is None:
+        config, is_empty = record.taken, not report.applications
+        if config is None and not is_empty:
             config = recover(report, with_capacity=capacity is None)
+        elif config is None and not record.refused:
+            config = record.config  # It may have run, and been lost before that was recorded.
         missing = is_empty and bool(config and config.body["applications"])
     if config is None or not (missing or _misses_capacity(config, capacity, report)):
         return replace(idle, current=config is not None and config == wanted)
@@ -134,9 +88,7 @@ def deliver(
         pause = UNSENT_RETRY_SECONDS if isinstance(errand.error, NotSent) else RETRY_SECONDS
         if (left := pause - (now - errand.ended_at).total_seconds()) > 0:
             return replace(idle, wait_seconds=left)
-    if config != record.config:
-        record = replace(record, config=config, accepted=False)
-    return replace(idle, record=_store(cluster, stored, record), call=call)
+    return replace(idle, record=_store(cluster, stored, record.before_sending(config)), call=call)
 
 
 def refusal(cluster: Cluster, config: ServeConfig) -> ConfigRefused | None:
@@ -195,18 +147,18 @@ def _learnt(
     record: Record, report: Report, wanted: ServeConfig | None, *, with_capacity: bool
 ) -> Record:
     """The record, with what the report proves."""
-    known = (record.config, wanted, record.good)
+    known = (record.config, wanted, record.prior, record.good)
     held = next((config for config in known if config and record.holds(config, report)), None)
-    if held is None and not (record.config and record.proven):
-        # Another operator sent it, or the next config took its place before it was seen running.
+    if held is None and record.config is None:
         held = recover(report, with_capacity=with_capacity)
     if held is None:
         return record
     good = held if report.running else record.good
     if held not in (record.config, wanted) and record.config:
         # The recorded one was refused, or is on its way: it must stay on record as maybe sent.
-        return replace(record, good=good)
-    return replace(record, config=held, accepted=True, good=good)
+        settled = report.running or (good and report.having("DEPLOY_FAILED"))
+        return replace(record, prior=None, good=good) if settled else record
+    return replace(record.having_accepted(held), good=good)
 
 
 def _failure(record: Record, report: Report, wanted: ServeConfig) -> str:

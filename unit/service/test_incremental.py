@@ -193,6 +193,20 @@ async def test_a_rollback_ends_though_a_refused_config_followed_one_not_yet_runn
 
 
 @in_virtual_time
+async def test_the_old_cluster_shrinks_with_the_config_that_it_runs_though_the_next_was_refused():
+    async with serving(**incremental()) as s:
+        old = s.active
+        s.configure("two:app")
+        await s.verdict("Deploying")
+        s.configure("")
+        await s.verdict("ServeConfigRefused")
+        s.upgrade()
+        s.configure("three:app")
+        await s.verdict("UpToDate")
+        assert s.sent_to(old) == ["one:app", "two:app", "", "two:app", "two:app"]
+
+
+@in_virtual_time
 async def test_a_rollback_ends_though_the_pending_cluster_never_got_a_config():
     async with serving(**incremental()) as s:
         old, original = s.active, s.service.get()["spec"]

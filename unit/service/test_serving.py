@@ -9,7 +9,7 @@ from e2e.harness.manifests import cluster_spec
 from raycontroller.api.sources import RAY_CLUSTER
 from raycontroller.kube.errors import Unreachable
 from raycontroller.kube.resources import POD, SERVICE
-from unit.service.stage import HEAD, serving, starting
+from unit.service.stage import HEAD, config, serving, starting
 from unit.sim import clock
 from unit.sim.connection import refusal
 from unit.sim.standin import label_of
@@ -187,6 +187,33 @@ async def test_a_config_is_restored_though_the_next_was_refused_before_it_ran(ve
         await s.until(lambda: s.runs(name) == ["one:app"])
         await s.settle()
         assert s.sent_to(name) == ["one:app", "", "one:app"]
+
+
+@BOTH_RAYS
+@pytest.mark.parametrize("seen_running", [True, False])
+async def test_a_refused_config_does_not_set_a_cluster_back_to_an_older_one(version, seen_running):
+    async with serving(cluster=cluster_spec(version=version)) as s:
+        s.configure("two:app")
+        await s.verdict("Deploying")
+        s.configure("")
+        await s.verdict("ServeConfigRefused")
+        if seen_running:
+            await s.settle()
+        await s.restart_head()
+        await s.settle()
+        assert s.sent_to(s.active) == ["one:app", "two:app", "", "two:app"]
+
+
+@BOTH_RAYS
+async def test_what_is_deployed_by_hand_after_a_refusal_is_not_taken_for_the_spec(version):
+    async with starting("", cluster=cluster_spec(version=version)) as s:
+        await s.verdict("ServeConfigRefused")
+        for path in ("one:app", "by_hand:app"):
+            s.serve(s.pending).put(config(path))
+            await s.settle()
+        s.configure("one:app")
+        await s.verdict("UpToDate")
+        assert s.runs() == ["one:app"]
 
 
 async def test_a_config_that_fails_to_deploy_stays_unless_asked_otherwise():
