@@ -89,6 +89,8 @@ class Injector:
                 await asyncio.sleep(connection.latency_seconds)
                 raise Unreachable("injected outage")
             if clock.seconds() < self._ends[Kind.DEAF] and "/proxy/" in request.path:
+                if request.method != "GET":  # It can hang for longer than what passes for rest.
+                    self.calm_at = max(self.calm_at, clock.seconds() + request.seconds)
                 await asyncio.Future()
             if request.method == "GET" or address_of(request.path).plural == "events":
                 return await forward(request)

@@ -110,6 +110,11 @@ def test_a_hard_walk_or_odd_object_passes(number):
                 *(Fault(Kind.CRASH, 10, 8), Fault(Kind.DEAF, 10, 3)),
             ],
         ),
+        (
+            "service_restores_its_last_good_config",
+            87746,
+            [Fault(Kind.LATE, 34, 20), Fault(Kind.DEAF, 36, 0.5), Fault(Kind.DEAF, 37, 8)],
+        ),
     ],
 )
 def test_a_hard_mixture_of_faults_changes_nothing(name, seed, faults):

@@ -153,7 +153,8 @@ class World:
             await asyncio.sleep(began + QUIET_SECONDS / 8 - clock.seconds())
             if self._changed_at <= began:
                 await asyncio.sleep(began + QUIET_SECONDS - clock.seconds())
-                if writes == self.injector.writes and self._changed_at <= began:
+                last = max(self._changed_at, self.injector.calm_at)
+                if writes == self.injector.writes and last <= began:
                     self.rested_at = clock.seconds()
                     return
             assert clock.seconds() < deadline, "the writes never end"
