@@ -60,6 +60,16 @@ def pods_created(kube):
     return len(kube.pods()) + deleted
 
 
+def kill_at_each_creation(proxy, operator, path):
+    async def intercept(exchange, forward):
+        reply = await forward()
+        if exchange in proxy.seen("POST", path) and reply.status == 201:
+            operator.kill()
+        return reply
+
+    proxy.intercept = intercept
+
+
 def test_a_kill_in_mid_work_creates_no_pod_twice(kube, kubelet, proxy, proxied):
     async def kill_at_some_creations(exchange, forward):
         reply = await forward()
@@ -81,13 +91,7 @@ def test_a_kill_in_mid_work_creates_no_pod_twice(kube, kubelet, proxy, proxied):
 
 
 def test_a_kill_as_a_cluster_is_made_gives_no_job_or_service_a_second(kube, proxy, proxied):
-    async def kill_at_each_creation(exchange, forward):
-        reply = await forward()
-        if exchange in proxy.seen("POST", "/rayclusters") and reply.status == 201:
-            proxied.kill()
-        return reply
-
-    proxy.intercept = kill_at_each_creation
+    kill_at_each_creation(proxy, proxied, "/rayclusters")
     service = ray_service("service", {"applications": [{"import_path": "a:b"}]})
     for owner in (ray_job("job"), service):
         kube.create(owner)
@@ -105,13 +109,7 @@ def test_a_kill_as_a_cluster_is_made_gives_no_job_or_service_a_second(kube, prox
 
 
 def test_a_kill_before_a_tick_is_recorded_makes_no_second_job(kube, proxy, proxied):
-    async def kill_at_the_creation(exchange, forward):
-        reply = await forward()
-        if exchange in proxy.seen("POST", "/rayjobs"):
-            proxied.kill()
-        return reply
-
-    proxy.intercept = kill_at_the_creation
+    kill_at_each_creation(proxy, proxied, "/rayjobs")
     spec = {"schedule": "@every 24h", "jobTemplate": ray_job()["spec"]}
     cron = kube.create(ray_object("RayCronJob", "daily", spec))
     last = f"{datetime.now(UTC) - timedelta(hours=36):%FT%TZ}"

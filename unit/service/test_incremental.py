@@ -44,6 +44,13 @@ def weights(s):
     return [each["weight"] for each in backends(s.server.get(HTTP_ROUTE, "s-httproute"))]
 
 
+async def rolls_back(s, spec, old):
+    s.service.edit(**spec)
+    await s.verdict("UpToDate")
+    await s.until(lambda: s.clusters() == {old})
+    assert (s.active, weights(s)) == (old, [100])
+
+
 def follow(s):
     """From now on, each capacity and each new share of the second cluster, with its time."""
     old, moves = s.active, []
@@ -186,10 +193,7 @@ async def test_a_rollback_ends_though_a_refused_config_followed_one_not_yet_runn
         s.configure("")
         await s.verdict("ServeConfigRefused")
         assert s.runs(s.pending) == [None]
-        s.service.edit(**original)
-        await s.verdict("UpToDate")
-        await s.until(lambda: s.clusters() == {old})
-        assert (s.active, weights(s)) == (old, [100])
+        await rolls_back(s, original, old)
 
 
 @in_virtual_time
@@ -215,10 +219,7 @@ async def test_a_rollback_ends_though_the_pending_cluster_never_got_a_config():
         s.service.edit(serveConfigV2="applications: [{name: app}]")
         await s.settle()
         assert (s.pending, s.runs(pending)) == (pending, [])
-        s.service.edit(**original)
-        await s.verdict("UpToDate")
-        await s.until(lambda: s.clusters() == {old})
-        assert (s.active, weights(s)) == (old, [100])
+        await rolls_back(s, original, old)
 
 
 @in_virtual_time
