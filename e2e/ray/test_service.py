@@ -74,6 +74,23 @@ def test_no_request_fails_through_bad_edits_and_an_operator_killed_at_each_stage
     client.wait_for("2/c")
 
 
+def test_a_new_head_gets_the_config_that_a_refused_one_followed(kube, operator):
+    service = EchoService(kube, cluster_spec(None), serve_config("a"))
+    service.apply()
+    client = Client(kube)
+    service.wait_for("UpToDate")
+    service.apply(config=serve_config("b"))
+    service.wait_for("Deploying", "UpToDate")
+    service.apply(config={"applications": [{"name": "echo"}]})
+    service.wait_for("ServeConfigRefused")
+    operator.restart()
+    [head] = kube.pods("ray.io/node-type=head")
+    kube.delete("pod", head)
+    kube.wait(lambda: not is_true(service.get(), "Ready"))
+    kube.wait(lambda: is_true(service.get(), "Ready"))
+    client.wait_for("1/b")
+
+
 def test_workers_alone_lose_no_request_on_an_older_ray(kube, operator):
     service = EchoService(
         kube,

@@ -13,7 +13,7 @@ from raycontroller.api.sources import RAY_CLUSTER
 from raycontroller.kube.resources import SERVICE
 from raycontroller.service.observed import GATEWAY, HTTP_ROUTE
 from raycontroller.service.shift import Balance
-from unit.service.stage import serving, starting
+from unit.service.stage import config, serving, starting
 from unit.sim import clock
 from unit.sim.documents import dig
 from unit.sim.invariants.services import answers
@@ -219,6 +219,18 @@ async def test_a_rollback_ends_though_the_pending_cluster_never_got_a_config():
         s.service.edit(serveConfigV2="applications: [{name: app}]")
         await s.settle()
         assert (s.pending, s.runs(pending)) == (pending, [])
+        await rolls_back(s, original, old)
+
+
+@in_virtual_time
+async def test_a_rollback_ends_though_the_pending_cluster_was_configured_by_hand():
+    async with serving(**incremental()) as s:
+        old, original = s.active, s.service.get()["spec"]
+        s.upgrade()
+        s.configure("")
+        await s.verdict("ServeConfigRefused")
+        s.serve(s.pending).put(config("by_hand:app"))
+        await s.settle()
         await rolls_back(s, original, old)
 
 
