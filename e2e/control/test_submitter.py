@@ -54,13 +54,23 @@ def test_it_submits_only_with_a_permit_and_prints_each_line_once(ray, start):
     until(lambda: ray.requests.count(("GET", PERMIT)) > 2)
     assert not ray.jobs
     ray.packages.add(PERMIT)
+    assert process.stdout.readline() == "Job 'an id' submitted successfully\n"
     assert process.stdout.readline() == "żółć\n"
     ray.log += "after the stream broke\n"
     assert process.stdout.readline() == "after the stream broke\n"
     ray.log += "the end"
     ray.end("an id", "FAILED")
-    assert (process.stdout.read(), process.wait()) == ("the end", 0)
+    assert process.stdout.read().splitlines()[:2] == ["the end", "Job 'an id' failed"]
+    assert process.wait() == 0
     assert ray.requests.count(POST) == 1
+
+
+@pytest.mark.parametrize(
+    ("log", "shown"), [("", ""), ("one\ntwo", "one\ntwo\n"), ("one\ntwo\n", "one\ntwo\n")]
+)
+def test_the_verdict_follows_the_log_on_the_same_stream_and_on_its_own_line(ray, start, log, shown):
+    ray.jobs["an id"], ray.log = {"status": "SUCCEEDED"}, log
+    assert start().communicate() == (f"{shown}Job 'an id' succeeded\n", "")
 
 
 def test_a_second_copy_reattaches_and_leaves_a_head_that_forgot_alone(ray, start):
@@ -81,5 +91,5 @@ def test_a_guard_ends_with_the_permit_and_submits_nothing(ray, start):
 def test_a_refusal_and_a_wrong_token_are_its_last_words(ray, start):
     ray.packages.add(PERMIT)
     ray.refusal, ray.token = (400, "pip must be a list"), "secret"
-    assert "pip must be a list" in start(RAY_AUTH_TOKEN="secret").communicate()[1]
-    assert "refused the submitter's token" in start(RAY_AUTH_TOKEN="wrong").communicate()[1]
+    assert "pip must be a list" in start(RAY_AUTH_TOKEN="secret").communicate()[0]
+    assert "refused the submitter's token" in start(RAY_AUTH_TOKEN="wrong").communicate()[0]

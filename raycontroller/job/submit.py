@@ -46,6 +46,32 @@ class Fatal(Exception):
     """Trying again in this process would not help."""
 
 
+class Output:
+    """The driver's log and our own remarks, on one stream.
+
+    A container runtime reads stdout and stderr apart and merges them in no fixed order, so a
+    verdict on stderr could land in the middle of the log.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._in_a_line = False
+
+    def write(self, text: str) -> None:
+        with self._lock:
+            if text:
+                sys.stdout.buffer.write(text.encode(errors="replace"))
+                sys.stdout.buffer.flush()
+                self._in_a_line = not text.endswith("\n")
+
+    def say(self, remark: str) -> None:
+        with self._lock:
+            self.write(f"\n{remark}\n" if self._in_a_line else f"{remark}\n")
+
+
+_output = Output()
+
+
 class Dashboard:
     def __init__(self, address: str) -> None:
         self.address = address
@@ -158,7 +184,7 @@ class Log:
             self._show(0, (self._ray.get(self._path) or {}).get("logs", ""))
         except _UNREACHABLE as error:  # As when the driver's node has gone.
             self._thread.join(DRAIN_SECONDS)
-            _say(f"The log may lack its end: {error}")
+            _output.say(f"The log may lack its end: {error}")
 
     def _follow(self) -> None:
         offset = 0
@@ -178,8 +204,7 @@ class Log:
         with self._lock:
             new = text[self._printed - offset :]
             self._printed += len(new)
-            sys.stdout.buffer.write(new.encode(errors="replace"))
-            sys.stdout.buffer.flush()
+            _output.write(new)
 
 
 def resolve(orders: dict[str, Any], environ: dict[str, str]) -> dict[str, Any]:
@@ -256,9 +281,9 @@ class Submitter:
         self._log = Log(self._ray, self._path)
         job = self._until(self._ended, EAGER_PAUSE_SECONDS * 3)
         _last_words(self._orders["lastWords"] + job["status"])
-        _say(f"Job '{self._request['submission_id']}' {_ENDINGS[job['status']]}")
+        _output.say(f"Job '{self._request['submission_id']}' {_ENDINGS[job['status']]}")
         if job["status"] == "FAILED":
-            _say(job.get("message") or "")
+            _output.say(job.get("message") or "")
         return int(job["status"] == "FAILED" and self._orders["role"] == "sidecar")
 
     def _until(self, step: Any, eager_pause: float) -> Any:
@@ -271,7 +296,7 @@ class Submitter:
             except _UNREACHABLE as error:
                 if str(error) != said:
                     said = str(error)
-                    _say(f"Waiting for Ray at {self._ray.address}: {said}")
+                    _output.say(f"Waiting for Ray at {self._ray.address}: {said}")
             time.sleep(eager_pause if time.monotonic() - began < EAGER_SECONDS else PAUSE_SECONDS)
 
     def _submitted(self) -> bool:
@@ -292,7 +317,7 @@ class Submitter:
                 raise Fatal(f"Ray refused the job with {status}: {text.strip()[-1000:]}")
             time.sleep(PAUSE_SECONDS)
             return False
-        _say(f"Job '{self._request['submission_id']}' submitted successfully")
+        _output.say(f"Job '{self._request['submission_id']}' submitted successfully")
         return True
 
     def _ended(self) -> Any:
@@ -310,10 +335,6 @@ class Submitter:
         return job
 
 
-def _say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
-
-
 def _last_words(text: str) -> None:
     with suppress(OSError), open("/dev/termination-log", "r+", encoding="utf-8") as file:
         file.write(text)
@@ -325,7 +346,7 @@ def main() -> int:
     try:
         return Submitter(json.loads("".join(sys.argv[1:]))).run()
     except Fatal as error:
-        _say(str(error))
+        _output.say(str(error))
         _last_words(str(error))
         return 1
 

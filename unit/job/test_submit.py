@@ -153,7 +153,7 @@ def test_a_late_submitter_prints_the_whole_log_and_the_ending_in_rays_words(monk
     monkeypatch.setattr(submit.Dashboard, "stream", lambda _, path, take: take("one\n"))
     monkeypatch.setattr(submit, "_last_words", (last_words := []).append)
     assert submit.Submitter(json.loads("".join(container_for("true")["args"]))).run() == 0
-    assert capfd.readouterr() == ("one\ntwo\n", "Job 'id' succeeded\n")
+    assert capfd.readouterr() == ("one\ntwo\nJob 'id' succeeded\n", "")
     assert last_words == [submitter.ENDED + "SUCCEEDED"]
 
 
