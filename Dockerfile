@@ -1,5 +1,5 @@
-# Any image with Python 3.11 or later and pip will do.
-ARG BASE=python:3.11-slim
+# Any image with Python 3.15 or later and pip will do.
+ARG BASE=python:3.15-slim
 
 FROM $BASE AS build
 WORKDIR /source
@@ -13,7 +13,7 @@ RUN python -m pip --python /opt/raycontroller install --no-cache-dir --no-deps .
 FROM $BASE
 # With a read-only root, whatever is not compiled now is compiled at every start. pip has compiled
 # our packages, but slim images come without the standard library's bytecode.
-RUN python -m compileall -q -x '/(test|tests|idlelib|lib2to3|site-packages)/' \
+RUN python -m compileall -q -x '/(test|tests|idlelib|site-packages)/' \
     "$(python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')"
 COPY --from=build /opt/raycontroller /opt/raycontroller
 # KubeRay's Deployments run /manager.

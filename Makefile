@@ -1,10 +1,12 @@
+PYTHON ?= python$(file < .python-version)
 VENV ?= .venv
 BIN := $(VENV)/bin
 
 .PHONY: compare lint test e2e generate demo bench simulate churn
 
-$(VENV)/installed: requirements-dev.txt
-	python3 -m venv $(VENV)
+# An environment that this rule made before is emptied first, since its Python may be another.
+$(VENV)/installed: requirements-dev.txt .python-version
+	$(PYTHON) -m venv $(if $(wildcard $@),--clear) $(VENV)
 	$(BIN)/pip install --quiet --requirement requirements-dev.txt
 	touch $@
 

@@ -93,7 +93,7 @@ def cluster(api: Api) -> Cluster:
 
 
 @contextmanager
-def _namespace(request: pytest.FixtureRequest, api: Api) -> Iterator[Kube]:
+def _namespace(request: pytest.FixtureRequest, api: Api) -> Generator[Kube]:
     kube = Kube.in_new_namespace(api, _PATIENCE_SECONDS[_flavour(request.path)])
     try:
         yield kube
@@ -102,7 +102,7 @@ def _namespace(request: pytest.FixtureRequest, api: Api) -> Iterator[Kube]:
 
 
 @contextmanager
-def _operator(kube: Kube, directory: Path) -> Iterator[Operator]:
+def _operator(kube: Kube, directory: Path) -> Generator[Operator]:
     """The one place that decides how the operator runs."""
     log = directory / "operator.log"
     if peer := os.environ.get("PEER"):

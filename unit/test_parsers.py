@@ -25,7 +25,7 @@ from raycontroller.dashboard.jobs import GetJob, GetSession, JobInfo
 from raycontroller.dashboard.serve import GetApplications
 from raycontroller.kube.client import Client
 from raycontroller.kube.credentials import Credentials
-from raycontroller.kube.decoding import decoder
+from raycontroller.kube.decoding import KEPT_LEVELS, decoder
 from raycontroller.kube.errors import BadCredentials, KubeError, error_from
 from raycontroller.kube.resources import POD
 from raycontroller.runtime.reconciler import RemoteError
@@ -195,9 +195,10 @@ def test_a_refusal(body):
 @settings(seeded, max_examples=20)
 @given(values, joined([*'[]{}"\\a']))
 def test_what_stands_beside_a_value_too_deep_to_decode_is_kept(value, text):
-    deep = "[" * 10_000 + json.dumps(text) + "]" * 10_000
-    first, _, last = decoder(list)(f"[{json.dumps(text)}, {deep}, {json.dumps(value)}]".encode())
+    deep = "[" * 200_000 + json.dumps(text) + "]" * 200_000
+    first, cut, last = decoder(list)(f"[{json.dumps(text)}, {deep}, {json.dumps(value)}]".encode())
     assert (first, last) == (text, value)
+    assert json.dumps(cut).count("[") < KEPT_LEVELS
 
 
 DEPLOYMENT = {"status": "HEALTHY", "message": "", "target_num_replicas": 1, "replicas": [{}]}

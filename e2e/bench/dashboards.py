@@ -5,7 +5,7 @@ import json
 import re
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import contextmanager
 from functools import partial
 from urllib.parse import urlsplit
@@ -27,7 +27,7 @@ class Dashboards:
         self._loop: asyncio.AbstractEventLoop | None = None
 
     @contextmanager
-    def serving(self) -> Iterator[str]:
+    def serving(self) -> Generator[str]:
         """Yields the URL of an HTTP proxy that answers for every head Service, by its name."""
         listener = socket.create_server(("127.0.0.1", 0))
         with relay.serving(listener, partial(self._converse, None)) as self._loop:

@@ -1,7 +1,7 @@
 """The manifests that the benchmarks apply, and cheap ways to make and follow many objects."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
@@ -58,7 +58,7 @@ class Arrivals:
 
 
 @contextmanager
-def arrivals(kube: Kube, kind: str, check: Callable[[Json], object] = bool) -> Iterator[Arrivals]:
+def arrivals(kube: Kube, kind: str, check: Callable[[Json], object] = bool) -> Generator[Arrivals]:
     """Of Pods, `check` sees only the metadata."""
     seen = Arrivals(kube)
 
@@ -71,7 +71,7 @@ def arrivals(kube: Kube, kind: str, check: Callable[[Json], object] = bool) -> I
 
 
 @contextmanager
-def pods_become_ready(kube: Kube, first: Callable[[Json], object] = bool) -> Iterator[None]:
+def pods_become_ready(kube: Kube, first: Callable[[Json], object] = bool) -> Generator[None]:
     """Stand in for kubelets with one write a Pod, made after `first` has seen its metadata."""
     seen: set[str] = set()
     headers = METADATA_ONLY | {"Content-Type": "application/merge-patch+json"}

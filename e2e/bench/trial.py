@@ -1,12 +1,12 @@
 """What a measurement is, and what it is given for one run of one contender."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from e2e.harness.api import Api, ApiError
 from e2e.harness.kube import Kube
@@ -15,8 +15,6 @@ from e2e.harness.report import describe
 from e2e.local import kept
 from e2e.local.cluster import Cluster
 from e2e.local.control_plane import control_plane
-
-T = TypeVar("T")
 
 # "floor" is the same work done with no operator, and with no wait that could be avoided.
 Contender = Literal["ours", "peer", "tuned", "floor"]
@@ -48,7 +46,7 @@ class Measurement:
     name: str
     contenders: tuple[Contender, ...]
     figures: Mapping[str, Figure]
-    run: Callable[["Trial"], Values]
+    run: Callable[[Trial], Values]
     has_size: bool = False  # Whether `--scale` changes the work.
 
 
@@ -74,7 +72,7 @@ class Trial:
     def scaled(self, count: int) -> int:
         return max(2, round(count * self.series.scale))
 
-    def once(self, make: Callable[["Trial"], AbstractContextManager[T]]) -> T:
+    def once[T](self, make: Callable[[Trial], AbstractContextManager[T]]) -> T:
         """What `make` gave the first trial of the series that asked. It ends with the series."""
         if make not in self.series.kept:
             self.series.kept[make] = self.series.cleanup.enter_context(make(self))
@@ -107,7 +105,7 @@ class Trial:
 
 
 @contextmanager
-def bare_namespace(*controllers: str) -> Iterator[Kube]:
+def bare_namespace(*controllers: str) -> Generator[Kube]:
     """Kubernetes' own controllers would take the operator's CPU, so only those named run."""
     with control_plane(controllers=",".join(["serviceaccount", *controllers])) as plane:
         yield Kube.in_new_namespace(Api(plane.cluster), PATIENCE_SECONDS)
@@ -126,7 +124,7 @@ def until(kube: Kube, check: Callable[[], object], poll_seconds: float = POLL_SE
         try:
             if check():
                 return time.monotonic()
-        except (LookupError, ApiError):
+        except LookupError, ApiError:
             pass
         time.sleep(poll_seconds)
     raise TimeoutError(f"still waiting after {PATIENCE_SECONDS} s")

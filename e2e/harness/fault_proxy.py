@@ -3,7 +3,7 @@
 import asyncio
 import socket
 import ssl
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Generator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -109,7 +109,7 @@ class FaultProxy:
 
 
 @contextmanager
-def fault_proxy(api: Api, directory: Path) -> Iterator[FaultProxy]:
+def fault_proxy(api: Api, directory: Path) -> Generator[FaultProxy]:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         proxy = FaultProxy(api, directory, listener.getsockname()[1])
         with on_a_thread(lambda stop: proxy.serve(listener, stop)):

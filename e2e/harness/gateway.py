@@ -6,7 +6,7 @@ repository). Without it, stand-ins that check nothing are installed.
 
 import os
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -46,7 +46,7 @@ def _definition(kind: str, plural: str) -> Json:
 
 
 @contextmanager
-def gateway_api(kube: Kube) -> Iterator[None]:
+def gateway_api(kube: Kube) -> Generator[None]:
     """The whole cluster serves the Gateway API for the length of the block."""
     with ExitStack() as stack:
         made = [kube.apply(_definition(*each)) for each in _KINDS.items()]
@@ -58,7 +58,7 @@ def gateway_api(kube: Kube) -> Iterator[None]:
 
 
 @contextmanager
-def traefik(kube: Kube) -> Iterator[str]:
+def traefik(kube: Kube) -> Generator[str]:
     """Serves this namespace's Gateways at `http://traefik/`. Gives the name of its GatewayClass."""
     name = kube.namespace
     kube.cluster.load_image(cached("images/traefik", "Building the Traefik image", _image) / "tar")

@@ -8,15 +8,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import urllib3
 import yaml
 
 from e2e.harness.api import USER_AGENT, Api, ApiError, Json, NotFound
 from e2e.local.processes import POLL_SECONDS, SetupError
-
-T = TypeVar("T")
 
 RAY_KINDS = ["raycronjobs", "rayservices", "rayjobs", "rayclusters"]
 # Owners come first, so that nothing makes again what was just deleted.
@@ -69,7 +66,7 @@ class Kube:
         self.forget_writes()
 
     @classmethod
-    def in_new_namespace(cls, api: Api, patience_seconds: float = 30) -> "Kube":
+    def in_new_namespace(cls, api: Api, patience_seconds: float = 30) -> Kube:
         kube = cls(api, f"test-{secrets.token_hex(4)}", patience_seconds)
         kube.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": kube.namespace}})
         kube.wait(lambda: kube.get("serviceaccount", "default"))  # Pods are refused without it.
@@ -149,7 +146,7 @@ class Kube:
         kind, name = target.split("/")
         return self.api.send(method, self.path(kind, name, "proxy") + path, body, headers)
 
-    def wait(self, check: Callable[[], T], timeout: float | None = None) -> T:
+    def wait[T](self, check: Callable[[], T], timeout: float | None = None) -> T:
         """Repeat `check` until it returns something true, and return that.
 
         A missing key or object, or a failed assertion, counts as "not yet".

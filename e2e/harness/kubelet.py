@@ -123,7 +123,7 @@ class Kubelet:
 
     def run(
         self, ready: Callable[[Json], object] = bool, *, finish_deletions: bool = True
-    ) -> "Kubelet":
+    ) -> Kubelet:
         """From now until `stop`, make ready each unmarked Pod that `ready` accepts."""
         self.stop()
 

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import contextmanager, suppress
 
 import urllib3
@@ -14,7 +14,7 @@ from e2e.harness.kube import Kube
 @contextmanager
 def watching(
     kube: Kube, kind: str, on_change: Callable[[Json], object], *, metadata_only: bool = False
-) -> Iterator[None]:
+) -> Generator[None]:
     """Call `on_change` with each object that exists, is added or is modified during the block."""
     version = "0"
     stopping = False

@@ -8,7 +8,7 @@ import fcntl
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -19,7 +19,7 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 
 
 @contextmanager
-def step(doing: str) -> Iterator[None]:
+def step(doing: str) -> Generator[None]:
     """Show that something slow is under way, and afterwards how long it took."""
     console = Console(stderr=True, markup=False, highlight=False)
     started = time.monotonic()

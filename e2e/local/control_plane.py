@@ -8,7 +8,7 @@ import secrets
 import socket
 import ssl
 import urllib.request
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -155,7 +155,7 @@ class ControlPlane:
 @contextmanager
 def control_plane(
     crds: Path | None = CRDS, flags: Sequence[str] = (), controllers: str = _CONTROLLERS
-) -> Iterator[ControlPlane]:
+) -> Generator[ControlPlane]:
     """A new control plane that serves `crds`. `flags` are added to the API server's."""
     with ExitStack() as stack:
         directory = Path(stack.enter_context(TemporaryDirectory(prefix="control-plane-")))

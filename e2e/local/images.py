@@ -26,8 +26,8 @@ REDIS_IMAGE = "redis:8"
 PAUSE_IMAGE = "local/pause:1"
 
 _PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
-PYTHON = "3.11"  # Debian 12's.
-_SITE_PACKAGES = f"usr/local/lib/python{PYTHON}/dist-packages"
+_RAY_PYTHON = "3.11"  # Debian 12's. The operator's image brings its own.
+_SITE_PACKAGES = f"usr/local/lib/python{_RAY_PYTHON}/dist-packages"
 # Ray sets no upper bounds, and the older one's Serve can deploy nothing with protobuf 7.
 _PINS = {OLD_RAY_VERSION: ["protobuf<7"]}
 _RAY_SCRIPT = "#!/usr/bin/python3\nfrom ray.scripts.scripts import main\nraise SystemExit(main())\n"
@@ -40,7 +40,7 @@ def ray_image(version: str = RAY_VERSION) -> str:
 # The command of each image, and the layers that it adds to Debian.
 IMAGES: dict[str, tuple[list[str], Callable[[], list[Path]]]] = {
     PAUSE_IMAGE: (["sleep", "infinity"], list),
-    REDIS_IMAGE: (["redis-server"], lambda: [_layer("redis", _add_redis)]),
+    REDIS_IMAGE: (["redis-server"], lambda: [_layer("redis", partial(add_tool, "redis-server"))]),
     ray_image(RAY_VERSION): (["bash"], lambda: [_ray_layer(RAY_VERSION)]),
     ray_image(OLD_RAY_VERSION): (["bash"], lambda: [_ray_layer(OLD_RAY_VERSION)]),
 }
@@ -94,8 +94,9 @@ def _add_debian(root: Path) -> None:
     (root / "usr/local/bin/python").symlink_to("/usr/bin/python3")
 
 
-def _add_redis(root: Path) -> None:
-    shutil.copytree(tool("redis-server").parents[1], root / "usr/local", symlinks=True)
+def add_tool(name: str, root: Path) -> None:
+    """Copy a program from conda-forge, with all that it needs, to `/usr/local` under `root`."""
+    shutil.copytree(tool(name).parents[1], root / "usr/local", symlinks=True)
 
 
 def _ray_layer(version: str) -> Path:
@@ -105,21 +106,21 @@ def _ray_layer(version: str) -> Path:
 
 
 def _add_ray(version: str, root: Path) -> None:
-    add_python_packages(root, f"ray[default,serve]=={version}", "redis", *_PINS.get(version, ()))
+    _add_python_packages(root, f"ray[default,serve]=={version}", "redis", *_PINS.get(version, ()))
     script = root / "usr/local/bin/ray"
     script.parent.mkdir()
     script.write_text(_RAY_SCRIPT)
     script.chmod(0o755)
 
 
-def add_python_packages(root: Path, *requirements: str | Path) -> None:
-    """Install wheels under `root` for the images' Python, with their bytecode.
+def _add_python_packages(root: Path, *requirements: str) -> None:
+    """Install wheels under `root` for Ray's Python, with their bytecode.
 
     Without bytecode every new container compiles all it imports, which takes Ray many seconds.
     """
     run(
         *(sys.executable, "-m", "pip", "install", "--no-compile", "--only-binary", ":all:"),
-        *("--python-version", PYTHON, "--target", root / _SITE_PACKAGES, *requirements),
+        *("--python-version", _RAY_PYTHON, "--target", root / _SITE_PACKAGES, *requirements),
     )
     # Bytecode belongs to one version of Python, which need not be the one running here.
     with TemporaryDirectory(dir=CACHE) as debian:

@@ -10,7 +10,7 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
@@ -29,7 +29,7 @@ _CLASSES = {each.__name__: each for each in (Cluster, Kind, Node)}
 
 
 @contextmanager
-def cluster(flavour: Flavour) -> Iterator[Cluster]:
+def cluster(flavour: Flavour) -> Generator[Cluster]:
     """A cluster that serves this checkout's CRDs. Others may be using it too."""
     if kept := attach(flavour):
         kept.install_crds()

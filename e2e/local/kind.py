@@ -6,7 +6,7 @@ container stays until the next run, or `kind delete cluster --name raycontroller
 
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -33,7 +33,7 @@ def docker_answers() -> bool:
 
 
 @contextmanager
-def kind() -> Iterator[Kind]:
+def kind() -> Generator[Kind]:
     program = tool("kind")
     with TemporaryDirectory(prefix="kind-") as directory:
         cluster = Kind(Path(directory))

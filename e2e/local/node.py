@@ -13,7 +13,7 @@ import signal
 import socket
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -116,7 +116,7 @@ def _kill_namespaces(unshare: Daemon) -> None:
 
 
 @contextmanager
-def node() -> Iterator[Node]:
+def node() -> Generator[Node]:
     """A new built-in node. A machine has at most one."""
     store = prepare()
     directory = CACHE / "node"

@@ -1,7 +1,7 @@
 """Builds this checkout's Dockerfile, and loads the image into a cluster.
 
 Docker builds it for kind. The built-in node has no registry to pull a base from, so buildah builds
-it on the node's own Debian, with pip and the wheels that the build asks for added.
+it on the node's own Debian, plus conda-forge's Python and the wheels that the build asks for.
 """
 
 import hashlib
@@ -16,7 +16,7 @@ from e2e.local.cluster import Cluster
 from e2e.local.kind import Kind
 from e2e.local.node import Node
 from e2e.local.processes import run
-from e2e.local.tools import require_debian_packages
+from e2e.local.tools import PYTHON, require_debian_packages
 
 _INPUTS = ["Dockerfile", "pyproject.toml", "requirements.txt", "raycontroller/**/*.*"]
 # In a mount namespace of its own, so that no mount outlives it, whatever interrupts it.
@@ -54,7 +54,7 @@ def _with_docker(tag: str, archive: Path) -> None:
 
 def _with_buildah(tag: str, archive: Path) -> None:
     require_debian_packages({"buildah": "buildah"})
-    base = f"localhost/python-base:{_digest(['requirements.txt'])}"
+    base = f"localhost/python-base:{PYTHON}-{_digest(['requirements.txt'])}"
     cached(f"bases/{base.rpartition(':')[2]}", "Making a base image", lambda at: _base(base, at))
     options = ["--isolation=chroot", "--pull-never", "--format=docker", f"--build-arg=BASE={base}"]
     run(*_BUILDAH, "build", *options, f"--tag={tag}", REPOSITORY)
@@ -67,10 +67,10 @@ def _base(tag: str, entry: Path) -> None:
     with TemporaryDirectory(dir=entry) as name:
         scratch = Path(name)
         root, layer, archive = scratch / "root", scratch / "layer.tar", scratch / "image.tar"
-        images.add_python_packages(root, "pip")
+        images.add_tool("python", root)
         run(
             *(sys.executable, "-m", "pip", "download", "--only-binary=:all:"),
-            *(f"--python-version={images.PYTHON}", f"--dest={root}/wheels"),
+            *(f"--python-version={PYTHON}", f"--dest={root}/wheels"),
             *(f"--requirement={REPOSITORY}/requirements.txt", *project["build-system"]["requires"]),
         )
         (root / "etc").mkdir()

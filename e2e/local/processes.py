@@ -10,9 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 POLL_SECONDS = 0.1
 # Far beyond what a start takes on two busy cores: reaching it means that the start has failed.
@@ -68,7 +66,7 @@ class Daemon:
                 start_new_session=True,
             )
 
-    def __enter__(self) -> "Daemon":
+    def __enter__(self) -> Daemon:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -78,7 +76,7 @@ class Daemon:
         self.process.kill()
         self.process.wait()
 
-    def until(self, check: Callable[[], T]) -> T:
+    def until[T](self, check: Callable[[], T]) -> T:
         """Repeat `check` until its answer is true, for as long as the program lives."""
         deadline = time.monotonic() + START_SECONDS
         while self.process.poll() is None and time.monotonic() < deadline:

@@ -3,7 +3,7 @@
 import asyncio
 import socket
 import threading
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Generator
 from contextlib import contextmanager, suppress
 from ipaddress import IPv4Address
 
@@ -26,7 +26,7 @@ def closing(handler: Handler) -> Handler:
 @contextmanager
 def on_a_thread(
     serve: Callable[[asyncio.Event], Coroutine[None, None, None]],
-) -> Iterator[asyncio.AbstractEventLoop]:
+) -> Generator[asyncio.AbstractEventLoop]:
     """Run `serve` on a loop of its own. Leaving the block sets its event, and waits for its end."""
     loop, stop = asyncio.new_event_loop(), asyncio.Event()
 
@@ -44,7 +44,7 @@ def on_a_thread(
 
 
 @contextmanager
-def serving(listener: socket.socket, handler: Handler) -> Iterator[asyncio.AbstractEventLoop]:
+def serving(listener: socket.socket, handler: Handler) -> Generator[asyncio.AbstractEventLoop]:
     """Give each connection to `handler`. Leaving the block closes them all, and the listener."""
 
     async def serve(stop: asyncio.Event) -> None:
@@ -80,7 +80,7 @@ async def tunnel_to_loopback(reader: asyncio.StreamReader, writer: asyncio.Strea
     ip, _, port = target.rpartition(":")
     try:
         upstream = await asyncio.open_connection(loopback_address(ip), int(port))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         writer.write(b"HTTP/1.1 502 Connection refused\r\nContent-Length: 0\r\n\r\n")
         return
     writer.write(b"HTTP/1.1 200 OK\r\n\r\n")

@@ -8,10 +8,13 @@ import os
 import shutil
 from pathlib import Path
 
-from e2e.local.cache import cached, step
+lazy import rattler  # Slow to import, and needed on the first run only.
+
+from e2e.local.cache import REPOSITORY, cached, step
 from e2e.local.processes import SetupError, run
 
 KUBERNETES = "1.34"
+PYTHON = (REPOSITORY / ".python-version").read_text().strip()
 
 # The conda-forge package of each program. One that is not listed has a package of its own name.
 _PACKAGES = {
@@ -23,6 +26,7 @@ _PACKAGES = {
     "kubectl": f"kubernetes-client={KUBERNETES}",
     "kind": "kubernetes-kind",
     "helm": "kubernetes-helm",
+    "python": f"python={PYTHON}",
     "redis-server": "redis-server=8",
 }
 
@@ -39,8 +43,6 @@ def tool(name: str) -> Path:
 
 
 async def _install(package: str, prefix: Path) -> None:
-    import rattler  # Slow to import, and needed on the first run only.
-
     try:
         records = await rattler.solve(
             ["conda-forge"], [package], virtual_packages=rattler.VirtualPackage.detect()

@@ -8,7 +8,7 @@ operator writes for its own bookkeeping are not options, and do not belong here.
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from raycontroller.api import duration as durations
 
@@ -16,11 +16,9 @@ PREFIX = "raycontroller/"
 # A RayJob or a RayService hands its annotations on to its clusters.
 CLUSTER_KINDS = ("RayCluster", "RayJob", "RayService")
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True, slots=True)
-class Option(Generic[T]):
+class Option[T]:
     key: str
     kinds: tuple[str, ...]
     doc: str
@@ -32,14 +30,14 @@ class Option(Generic[T]):
         """Never raises: a bad value gives the default, and validation reports it."""
         try:
             return self.parse(annotations[self.key])
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             return self.default
 
 
 OPTIONS: dict[str, Option[Any]] = {}
 
 
-def option(
+def option[T](
     name: str,
     expects: str,
     parse: Callable[[str], T],
@@ -79,7 +77,9 @@ def count(name: str, *, default: int, kinds: tuple[str, ...], doc: str) -> Optio
     return option(name, "a whole number from 0", parse, default=default, kinds=kinds, doc=doc)
 
 
-def duration(name: str, *, default: T, kinds: tuple[str, ...], doc: str) -> Option[timedelta | T]:
+def duration[T](
+    name: str, *, default: T, kinds: tuple[str, ...], doc: str
+) -> Option[timedelta | T]:
     def parse(value: str) -> timedelta | T:
         if (length := durations.parse_or_seconds(value)) < timedelta():
             raise ValueError(value)

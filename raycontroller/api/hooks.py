@@ -16,7 +16,7 @@ from raycontroller.api.meta import Json
 
 ENTRY_POINTS = "raycontroller.pod_hooks"
 
-PodHook = Callable[[Json, RayCluster], None]
+type PodHook = Callable[[Json, RayCluster], None]
 """Changes the Pod's manifest in place. To refuse the Pod, it raises."""
 
 _MEMBERSHIP = (labels.CLUSTER, labels.CLUSTER_UID, labels.NODE_TYPE, labels.GROUP)

@@ -5,7 +5,7 @@ from raycontroller.api.cronjob import RayCronJob
 from raycontroller.api.job import RayJob
 from raycontroller.api.service import RayService
 
-RayObject = RayCluster | RayJob | RayCronJob | RayService
+type RayObject = RayCluster | RayJob | RayCronJob | RayService
 
 KINDS: dict[str, type[RayObject]] = {
     model.__name__: model for model in (RayCluster, RayJob, RayCronJob, RayService)

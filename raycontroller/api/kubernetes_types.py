@@ -12,7 +12,7 @@ from typing import Any
 
 from raycontroller.api.meta import keyed_by
 
-OpenApi = dict[str, Any]
+type OpenApi = dict[str, Any]
 
 TABLE = Path(__file__).with_suffix(".json")
 # A key of our own in a schema, which `api.crd` removes: the name of a Kubernetes type.

@@ -3,16 +3,14 @@
 import weakref
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate
 
 from raycontroller.api.meta import Model
 
-ModelT = TypeVar("ModelT", bound=Model)
-P = ParamSpec("P")
-T = TypeVar("T")
 
-
-def per_model(function: Callable[Concatenate[ModelT, P], T]) -> Callable[Concatenate[ModelT, P], T]:
+def per_model[ModelT: Model, **P, T](
+    function: Callable[Concatenate[ModelT, P], T],
+) -> Callable[Concatenate[ModelT, P], T]:
     """Caches by identity, since models cannot be hashed, and for the latest other arguments only.
 
     Neither those nor the result may refer to the model, or be changed afterwards.

@@ -1,7 +1,7 @@
 """The caches that more than one reconciler reads. Each selects only what an operator made."""
 
 from functools import lru_cache
-from typing import TypeVar, cast
+from typing import cast
 
 from raycontroller.api import labels
 from raycontroller.api.meta import API_VERSION, Model
@@ -56,10 +56,8 @@ PARSED_SPECS = 2048
 LARGE_SPEC_BYTES, PARSED_LARGE_SPECS = 8 * 1024, 256
 """Every edit, an autoscaler's too, leaves a parsed spec behind. So fewer large ones are kept."""
 
-ModelT = TypeVar("ModelT", bound=Model)
 
-
-def parse(model: type[ModelT], document: Document) -> ModelT:
+def parse[ModelT: Model](model: type[ModelT], document: Document) -> ModelT:
     """The document as a model. The result is shared: change nothing in it."""
     return cast(ModelT, _parse(model, document))
 

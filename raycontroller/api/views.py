@@ -6,15 +6,13 @@ Every field here is held for every Pod, so each must earn its place.
 from collections.abc import Hashable
 from datetime import datetime
 from functools import lru_cache
-from typing import TypeVar, cast
+from typing import cast
 
 import msgspec
 from msgspec.structs import replace
 
 from raycontroller.kube.decoding import Bytes, decoder
 from raycontroller.kube.objects import Object, View
-
-T = TypeVar("T", bound=Hashable)
 
 
 class Condition(View, frozen=True):
@@ -105,8 +103,8 @@ def _first_copy(value: Hashable) -> Hashable:
     return value
 
 
-def _shared(value: T) -> T:
-    """One copy of each recent value. Not `sys.intern`, whose strings Python 3.12 never frees."""
+def _shared[T: Hashable](value: T) -> T:
+    """One copy of each recent value. Unlike `sys.intern`, it takes tuples and structs too."""
     return cast(T, _first_copy(value))
 
 

@@ -23,7 +23,7 @@ MAX_VALUES = 200_000
 # Characters of text in one document once its aliases are expanded.
 MAX_EXPANDED_SIZE = 8 * MAX_SIZE
 
-Path = tuple[str | int, ...]
+type Path = tuple[str | int, ...]
 
 _TAG = "tag:yaml.org,2002:"
 _WORDS: dict[str, bool | None] = {

@@ -50,7 +50,7 @@ def _json_documents(text: str) -> list[str]:
             end = json.JSONDecoder().raw_decode(text, space.end())[1]
             pieces.append(text[start:end])
             start = end
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return []
     return [_JSON_STRING.sub(_yaml_string, piece).replace("\t", " ") for piece in pieces]
 

@@ -1,7 +1,7 @@
 """Serves `/healthz`, `/readyz` and `/metrics`, on a standby as on the leader."""
 
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from ssl import SSLContext
 
@@ -19,7 +19,7 @@ _SHUTDOWN_SECONDS = 0.1
 @asynccontextmanager
 async def serving(
     options: Options, ready: Callable[[], bool], scrape: Callable[[], Awaitable[bytes]]
-) -> AsyncIterator[None]:
+) -> AsyncGenerator[None]:
     async def healthz(_: web.Request) -> web.Response:
         return web.Response(text="ok")
 
@@ -55,7 +55,7 @@ async def listening(
     flag: str,
     shutdown_seconds: float,
     tls: SSLContext | None = None,
-) -> AsyncIterator[None]:
+) -> AsyncGenerator[None]:
     """`flag` is the one that moves the address, should it be taken."""
     runner = web.AppRunner(application, access_log=None, shutdown_timeout=shutdown_seconds)
     await runner.setup()

@@ -25,7 +25,7 @@ MAX_FILE_SIZE = 64 * 1024 * 1024
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 
-Severity = Literal["error", "warning"]
+type Severity = Literal["error", "warning"]
 
 
 @dataclass(frozen=True, slots=True)

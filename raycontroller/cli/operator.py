@@ -5,11 +5,13 @@ Nothing heavy is imported until the flags have been parsed, so that `--help` is 
 
 import os
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
+lazy from raycontroller.cli import config as configuration
+lazy from raycontroller.cli import process
+
 _ENCODERS = click.Choice(["json", "console"])
 
 
@@ -29,14 +31,16 @@ class _BadFlag(click.ClickException):
     exit_code = 2
 
 
-def _switch(name: str, **options: Any) -> Callable[[_Function], _Function]:
+def _switch[Function: Callable[..., Any]](
+    name: str, **options: Any
+) -> Callable[[Function], Function]:
     """`--name` or `--name=false`."""
     return click.option(
         name, type=bool, is_flag=False, flag_value=True, metavar="[=false]", **options
     )
 
 
-def _ignored(name: str) -> Callable[[_Function], _Function]:
+def _ignored[Function: Callable[..., Any]](name: str) -> Callable[[Function], Function]:
     return click.option(name, is_flag=False, flag_value="", hidden=True, expose_value=False)
 
 
@@ -126,8 +130,5 @@ def _ignored(name: str) -> Callable[[_Function], _Function]:
 @_ignored("--zap-time-encoding")
 def command(config: str | None, **flags: Any) -> None:
     """Run the operator."""
-    from raycontroller.cli import config as configuration
-    from raycontroller.cli import process
-
     given = {name: value for name, value in flags.items() if value is not None}
     process.run(configuration.load(given, config, os.environ))

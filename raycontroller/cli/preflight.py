@@ -114,6 +114,6 @@ async def _is_refused(client: Client, namespace: str, permission: Permission) ->
     try:
         reply = await client.call(Request("POST", _REVIEWS, {}, headers, body, ANSWER_SECONDS))
         decision = msgspec.json.decode(reply, type=_Review).status
-    except (KubeError, msgspec.DecodeError):
+    except KubeError, msgspec.DecodeError:
         return False
     return not (decision.allowed or decision.evaluation_error)

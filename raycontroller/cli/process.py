@@ -38,7 +38,7 @@ log = structlog.get_logger()
 
 GC_THRESHOLDS = (50_000, 10, 10)
 """A pass makes thousands of short-lived containers and next to no cycles. At Python's default of
-700, collections would walk those and promote them, and then walk the caches to be rid of them."""
+2000, collections would walk those and promote them, and then walk the caches to be rid of them."""
 
 _MENDABLE = (KubeError, CannotLead, CannotSync, click.ClickException)
 

@@ -15,7 +15,7 @@ from raycontroller import __version__
 from raycontroller.api import sources
 from raycontroller.cli import series
 from raycontroller.cli.config import Options
-from raycontroller.kube.objects import ObjectT
+from raycontroller.kube.objects import Object
 from raycontroller.runtime import metrics
 from raycontroller.runtime.manager import Manager
 from raycontroller.runtime.source import Source
@@ -58,7 +58,7 @@ class Scraper:
                 )
             return await asyncio.to_thread(_render, own, snapshot)
 
-    def _all(self, source: Source[ObjectT]) -> list[ObjectT]:
+    def _all[ObjectT: Object](self, source: Source[ObjectT]) -> list[ObjectT]:
         return [item for informer in self._manager.caches.of(source) for item in informer.store]
 
 

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TypeAlias
 
 import msgspec
 from prometheus_client import Metric
@@ -32,7 +31,7 @@ HELP = {
     "raycontroller_cluster_blocked_accelerators": "What such a cluster's scheduled Pods hold.",
 }
 
-_Sample: TypeAlias = tuple[str, dict[str, str], float]
+type _Sample = tuple[str, dict[str, str], float]
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ They read nothing from the cluster, so they answer before the caches are filled.
 
 import asyncio
 import ssl
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -63,7 +63,7 @@ async def _answer(request: web.Request) -> web.Response:
         uid, new, old = asked["uid"], asked["object"], asked.get("oldObject")
         if not (isinstance(new, dict) and isinstance(old, dict | None)):
             raise TypeError
-    except (msgspec.DecodeError, LookupError, TypeError):
+    except msgspec.DecodeError, LookupError, TypeError:
         raise web.HTTPBadRequest(text="this is no AdmissionReview of a create or update") from None
     # A large object takes long enough to delay the Lease's renewal.
     response = await asyncio.to_thread(review, new, old)
@@ -72,7 +72,7 @@ async def _answer(request: web.Request) -> web.Response:
 
 
 @asynccontextmanager
-async def serving(address: Address, directory: str) -> AsyncIterator[None]:
+async def serving(address: Address, directory: str) -> AsyncGenerator[None]:
     try:
         certificate = Certificate(Path(directory))
     except OSError as error:

@@ -26,7 +26,7 @@ def held(spec: Json, pods: Iterable[Pod]) -> Counter[str]:
                 for resource, amount in container.get("resources", {}).get("limits", {}).items():
                     if is_accelerator(resource):
                         total[resource] += placed[name] * int(quantity.parse(amount))
-    except (AttributeError, LookupError, TypeError, ValueError):
+    except AttributeError, LookupError, TypeError, ValueError:
         return Counter()
     return +total
 

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 from raycontroller.api.cluster import RayCluster
 from raycontroller.api.settings import Settings
@@ -16,8 +16,6 @@ from raycontroller.cluster.census import Census
 from raycontroller.runtime.plan import Poll, Step
 from raycontroller.runtime.reconciler import Reader
 from raycontroller.runtime.source import Source
-
-FoundT = TypeVar("FoundT")
 
 
 class Weight(IntEnum):
@@ -77,7 +75,7 @@ class Subject:
 
 
 @dataclass(frozen=True, eq=False)
-class Concern(Generic[FoundT]):
+class Concern[FoundT]:
     reads: Sequence[Source[Any]]
     observe: Callable[[Subject, Reader], Awaitable[FoundT]]
     plan: Callable[[Subject, FoundT, datetime], Part]

@@ -7,7 +7,7 @@ from typing import Any, cast
 from raycontroller.api.validation import Problem
 from raycontroller.api.views import Job
 from raycontroller.cluster.census import Census
-from raycontroller.cluster.concern import Concern, FoundT
+from raycontroller.cluster.concern import Concern
 from raycontroller.runtime.reconciler import Observed
 
 
@@ -21,5 +21,5 @@ class Seen(Observed):
     entropy: bytes = field(default=b"", repr=False)
     """Fresh each pass, for the names of new replicas."""
 
-    def of(self, concern: Concern[FoundT]) -> FoundT:
+    def of[FoundT](self, concern: Concern[FoundT]) -> FoundT:
         return cast(FoundT, self.found[concern])

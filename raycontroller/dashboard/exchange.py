@@ -2,20 +2,18 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from raycontroller.dashboard.endpoint import Endpoint
-from raycontroller.runtime.plan import Call, Query, ValueT
+from raycontroller.runtime.plan import Call, Query
 from raycontroller.runtime.reconciler import RemoteError
 
 QUERY_SECONDS = 10.0
 """A busy dashboard takes seconds, and nothing but the object itself waits for it."""
 QUOTED_CHARS = 1000
 """Of a reply, in an error. The end is kept, since Ray sends tracebacks."""
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +49,7 @@ class Reply:
         if self.status != 200:
             raise Rejected(self.status, self.body.decode(errors="replace").strip()[-QUOTED_CHARS:])
 
-    def decode(self, view: type[T]) -> T:
+    def decode[T](self, view: type[T]) -> T:
         self.require_success()
         try:
             return msgspec.json.decode(self.body, type=view)
@@ -60,7 +58,7 @@ class Reply:
 
 
 @dataclass(frozen=True, slots=True)
-class RayQuery(Query[ValueT], ABC):
+class RayQuery[ValueT](Query[ValueT], ABC):
     endpoint: Endpoint
 
     @abstractmethod

@@ -6,7 +6,7 @@ themselves, and kept when they are. Ray drops it ten minutes after the last look
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 from urllib.parse import quote
 
 import msgspec
@@ -18,7 +18,7 @@ from raycontroller.kube.objects import Json
 SUBMIT_SECONDS = 20.0
 """Ray itself spends up to 10 s looking for the head's agent."""
 
-_Milliseconds: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**45)]
+type _Milliseconds = Annotated[int, msgspec.Meta(ge=0, le=2**45)]
 
 
 class JobInfo(msgspec.Struct, frozen=True):

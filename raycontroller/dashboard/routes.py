@@ -96,7 +96,7 @@ class _Typed(msgspec.Struct):
 def _is_status(body: bytes) -> bool:
     try:
         return msgspec.json.decode(body, type=_Typed).kind == "Status"
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
 
 

@@ -77,7 +77,7 @@ def _stored(job: RayJob) -> Binding | None:
     """It may be an earlier attempt's, or have been copied from another RayJob."""
     try:
         found = msgspec.json.decode(job.metadata.annotations[BINDING], type=Binding)
-    except (KeyError, ValueError, RecursionError):
+    except KeyError, ValueError, RecursionError:
         return None
     return found if found.since.tzinfo else None
 

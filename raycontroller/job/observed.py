@@ -207,7 +207,7 @@ def _head_in_doubt(job: RayJob, seen: Seen, head: Pod | None) -> bool:
 def _endpoint(cluster: RayCluster, head: Pod | None) -> Endpoint | None:
     try:
         return dashboard_of(cluster, head) if head else None
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         if validate_cluster(cluster):  # Somebody has broken the head's template.
             return None
         raise

@@ -45,7 +45,7 @@ class Move:
     wake_at: Sequence[datetime | None] = ()
     events: Sequence[Event] = ()
 
-    def __add__(self, other: "Move") -> "Move":
+    def __add__(self, other: Move) -> Move:
         return Move(
             status=self.status | other.status,
             stages=[*self.stages, *other.stages],

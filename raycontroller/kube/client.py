@@ -8,13 +8,13 @@ import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import msgspec
 
 from raycontroller.kube.decoding import decoder
 from raycontroller.kube.errors import NotFound, Unreachable, error_from, reading_a_reply
-from raycontroller.kube.objects import Decode, Json, Key, Meta, ObjectT, View, decode_object
+from raycontroller.kube.objects import Decode, Json, Key, Meta, Object, View, decode_object
 from raycontroller.kube.resources import Resource
 from raycontroller.kube.selectors import Selector
 from raycontroller.kube.throttle import Throttle
@@ -31,7 +31,7 @@ LIST_SECONDS = 65.0
 WATCH_GRACE_SECONDS = 5.0
 """A watch still open this long after the server should have ended it is dead."""
 
-Propagation: TypeAlias = Literal["Background", "Foreground"]
+type Propagation = Literal["Background", "Foreground"]
 
 _JSON = "application/json"
 # Where only metadata is read, spare the server from encoding the rest.
@@ -76,7 +76,9 @@ class Client:
         self._throttle = throttle
         self._fence = fence
 
-    async def get(self, resource: Resource, key: Key, decode: Decode[ObjectT]) -> ObjectT | None:
+    async def get[ObjectT: Object](
+        self, resource: Resource, key: Key, decode: Decode[ObjectT]
+    ) -> ObjectT | None:
         if not key.name:
             return None
         try:
@@ -92,7 +94,7 @@ class Client:
         selector: Selector | None = None,
         *,
         paged: bool = True,
-    ) -> AsyncGenerator[Page, None]:
+    ) -> AsyncGenerator[Page]:
         """A consistent list, never an old one. After `Expired`, discard the pages so far."""
         params = _selecting(selector) | ({"limit": str(PAGE_ITEMS)} if paged else {})
         while True:
@@ -104,7 +106,7 @@ class Client:
                 return
             params = params | {"continue": page.metadata.continue_}
 
-    async def list(
+    async def list[ObjectT: Object](
         self, resource: Resource, namespace: str, selector: Selector | None, decode: Decode[ObjectT]
     ) -> list[ObjectT]:
         pages = self.pages(resource, namespace, selector)
@@ -119,7 +121,7 @@ class Client:
         since: str,
         seconds: int,
         name: str = "",
-    ) -> AsyncGenerator[WatchEvent, None]:
+    ) -> AsyncGenerator[WatchEvent]:
         """Events after `since`, for `seconds`. An ERROR event is raised; a cut line is dropped."""
         params = _selecting(selector) | {
             "watch": "true",

@@ -1,25 +1,25 @@
 """Decoding the API server's JSON, however deeply it nests.
 
-The API server stores 10,000 levels in any field that a CRD leaves open, and the decoder gives up at
-about 1,000, even on what it only skips. One such object would make its whole list unreadable.
+The API server stores 10,000 levels in any field that a CRD leaves open, and the decoder gives up
+when the C stack runs out, even on what it only skips. A stack of 8 MiB is enough. With a small one,
+one such object would make its whole list unreadable.
 """
 
 import re
 from collections.abc import Callable
-from typing import TypeAlias, TypeVar
+from typing import TypeForm
 
 import msgspec
 
 KEPT_LEVELS = 100
 """Of a reply that is too deep to decode. No real field is a third as deep, even in a list."""
 
-T = TypeVar("T")
-Bytes: TypeAlias = bytes | msgspec.Raw
+type Bytes = bytes | msgspec.Raw
 
 _STRING_OR_BRACKET = re.compile(rb'"(?:[^"\\]++|\\.)*+"|([\[{])|([\]}])')
 
 
-def decoder(shape: type[T]) -> Callable[[Bytes], T]:
+def decoder[T](shape: TypeForm[T]) -> Callable[[Bytes], T]:
     """The function that it gives fails only with `msgspec.DecodeError`."""
     decode = msgspec.json.Decoder(shape).decode
 

@@ -1,8 +1,7 @@
 """Typed errors, so that no caller compares status codes."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import contextmanager
-from typing import TypeVar
 
 import msgspec
 
@@ -10,8 +9,6 @@ from raycontroller.kube.decoding import Bytes, decoder
 
 MESSAGE_CHARS = 2000
 """Kept of a reply that is not a Status, such as a proxy's HTML page."""
-
-ErrorT = TypeVar("ErrorT", bound=Exception)
 
 
 class KubeError(Exception):
@@ -104,7 +101,7 @@ _BY_CODE: dict[int, type[KubeError]] = {
 }
 
 
-def bare(error: ErrorT) -> ErrorT:
+def bare[ErrorT: Exception](error: ErrorT) -> ErrorT:
     """Fit to be kept as a value. Its frames hold the request, and lead back to whatever keeps it,
     so that only the garbage collector, which seldom runs, could free them."""
     error.__cause__ = error.__context__ = None
@@ -112,7 +109,7 @@ def bare(error: ErrorT) -> ErrorT:
 
 
 @contextmanager
-def reading_a_reply() -> Iterator[None]:
+def reading_a_reply() -> Generator[None]:
     """A proxy on the way can answer 200 with anything. That is one more failed request."""
     try:
         yield

@@ -2,7 +2,7 @@
 except once with fresh credentials after a 401."""
 
 import socket
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
 from typing import Self
 from urllib.parse import urlencode
@@ -47,7 +47,7 @@ class HttpTransport:
             delay = reply.headers.get("Retry-After", "")
             return Response(reply.status, body, float(delay) if delay.isdecimal() else None)
 
-    async def stream(self, request: Request) -> AsyncGenerator[bytes, None]:
+    async def stream(self, request: Request) -> AsyncGenerator[bytes]:
         async with self._open(request) as reply:
             if reply.status != 200:
                 raise error_from(reply.status, await reply.read())
@@ -55,7 +55,7 @@ class HttpTransport:
                 yield chunk
 
     @asynccontextmanager
-    async def _open(self, request: Request) -> AsyncIterator[aiohttp.ClientResponse]:
+    async def _open(self, request: Request) -> AsyncGenerator[aiohttp.ClientResponse]:
         # A slow credential plugin must not cost the lead. The watches see to renewals.
         access = await self._credentials.current(hurried=request.pool is Pool.LEASE)
         try:

@@ -6,13 +6,13 @@ them. Views are shared between passes, so nothing may change the maps inside one
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 
 from raycontroller.kube.decoding import Bytes, decoder
 
-Json: TypeAlias = dict[str, Any]
+type Json = dict[str, Any]
 
 
 class Key(NamedTuple):
@@ -74,8 +74,7 @@ class Object(View, frozen=True):
     metadata: Meta
 
 
-ObjectT = TypeVar("ObjectT", bound=Object)
-Decode: TypeAlias = Callable[[Bytes], ObjectT]
+type Decode[ObjectT: Object] = Callable[[Bytes], ObjectT]
 
 
 class Document(Object, frozen=True, eq=False):

@@ -49,7 +49,7 @@ def _seconds_left(token: str) -> float:
     try:
         claims = json.loads(urlsafe_b64decode(token.split(".")[1] + "=="))
         return float(claims.get("exp", "inf")) - time.time()
-    except (IndexError, ValueError):
+    except IndexError, ValueError:
         return 0
 
 

@@ -27,7 +27,7 @@ class Selector:
             raise ValueError("a selector needs at least one label")
 
     @classmethod
-    def of(cls, labels: Mapping[str, str | tuple[str, ...]]) -> "Selector":
+    def of(cls, labels: Mapping[str, str | tuple[str, ...]]) -> Selector:
         """Map each label to its value, to a tuple of allowed values, or to () for any value."""
         return cls(tuple((k, (v,) if isinstance(v, str) else v) for k, v in labels.items()))
 

@@ -47,5 +47,5 @@ class Transport(Protocol):
     async def send(self, request: Request) -> Response:
         """The reply, whatever its status. Raises `Unreachable` if none came whole."""
 
-    def stream(self, request: Request) -> AsyncGenerator[bytes, None]:
+    def stream(self, request: Request) -> AsyncGenerator[bytes]:
         """The body of a 200 reply, in chunks of any size. Raises a `KubeError` otherwise."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from raycontroller.kube.client import Client
 from raycontroller.kube.errors import Forbidden, NotFound, Unauthorized
-from raycontroller.kube.objects import ObjectT
+from raycontroller.kube.objects import Object
 from raycontroller.kube.resources import Resource
 from raycontroller.runtime.informer import Informer
 from raycontroller.runtime.source import Source
@@ -43,10 +43,10 @@ class Caches:
     def synced(self) -> bool:
         return all(informer.started for informer in self)
 
-    def of(self, source: Source[ObjectT]) -> Iterable[Informer[ObjectT]]:
+    def of[ObjectT: Object](self, source: Source[ObjectT]) -> Iterable[Informer[ObjectT]]:
         return self._informers[source].values()
 
-    def at(self, source: Source[ObjectT], namespace: str) -> Informer[ObjectT]:
+    def at[ObjectT: Object](self, source: Source[ObjectT], namespace: str) -> Informer[ObjectT]:
         informers = self._informers[source]
         return informers.get("") or informers[namespace]
 

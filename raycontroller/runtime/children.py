@@ -94,9 +94,8 @@ def _holds(live: Any, wanted: Any) -> bool:
     if isinstance(wanted, dict):
         return isinstance(live, dict) and all(_holds(live.get(k), v) for k, v in wanted.items())
     if isinstance(wanted, list):
-        return (
-            isinstance(live, list) and len(live) == len(wanted) and all(map(_holds, live, wanted))
-        )
+        as_long = isinstance(live, list) and len(live) == len(wanted)
+        return as_long and all(map(_holds, live, wanted, strict=True))
     return bool(live == wanted)
 
 

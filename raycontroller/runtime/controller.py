@@ -9,7 +9,7 @@ from collections import Counter
 from contextlib import suppress
 from functools import partial
 from itertools import count
-from typing import Any, Generic, assert_never
+from typing import Any, assert_never
 
 import structlog
 
@@ -19,7 +19,7 @@ from raycontroller.runtime.informer import Informer
 from raycontroller.runtime.metrics import PassMeter
 from raycontroller.runtime.passes import Passes, Result, Shared
 from raycontroller.runtime.reader import Interests
-from raycontroller.runtime.reconciler import ModelT, ObservedT, Reconciler
+from raycontroller.runtime.reconciler import Observed, Reconciler
 from raycontroller.runtime.workqueue import Closed, WorkQueue
 
 WORKERS = 128
@@ -35,7 +35,7 @@ ECHOES = 2
 its work; but a status may quote an error that differs each time, and would then never back off."""
 
 
-class Controller(Generic[ModelT, ObservedT]):
+class Controller[ModelT, ObservedT: Observed]:
     def __init__(self, reconciler: Reconciler[ModelT, ObservedT], shared: Shared) -> None:
         self.reconciler = reconciler
         self.queue: WorkQueue[Key] = WorkQueue(RETRY)

@@ -6,7 +6,7 @@ are brief and rationed, so that no stream of short plans, and no hung one, starv
 """
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import contextmanager
 
 LONGEST_PAUSE_SECONDS = 0.1
@@ -25,7 +25,7 @@ class Courtesy:
         await self._clear.wait()
 
     @contextmanager
-    def right_of_way(self) -> Iterator[None]:
+    def right_of_way(self) -> Generator[None]:
         loop = asyncio.get_running_loop()
         began = loop.time()
         if began < self._next_at:

@@ -10,7 +10,7 @@ It needs only the verbs get, create and update. With watch, a release is seen at
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, asynccontextmanager, suppress
 from datetime import UTC, datetime
 
@@ -88,7 +88,7 @@ class Election:
         self._log = log.bind(lease=str(key))
 
     @asynccontextmanager
-    async def held(self) -> AsyncIterator[None]:
+    async def held(self) -> AsyncGenerator[None]:
         try:
             await self._acquire()
             self._log.info("leading", identity=self._identity)
@@ -112,7 +112,7 @@ class Election:
                 if self._holder == self._identity or self._clock() >= self._free_at:
                     return await self._claim()
                 await self._wait_for_vacancy()
-            except (Conflict, AlreadyExists):
+            except Conflict, AlreadyExists:
                 pass  # A rival was quicker.
             except (Forbidden, NotFound, Invalid) as error:
                 raise CannotLead(
@@ -163,7 +163,7 @@ class Election:
             return
         try:
             await self._claim()
-        except (Conflict, AlreadyExists, NotFound):
+        except Conflict, AlreadyExists, NotFound:
             # Our own doubtful write, somebody's edit, a deletion or a rival.
             await self._read()
             if self._lease and self._holder != self._identity:

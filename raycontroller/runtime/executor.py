@@ -29,7 +29,7 @@ LANE_SECONDS = 10.0
 SHORT_PLAN_STEPS = 32
 """A plan with no more than this is over in a few round trips, and has the right of way."""
 
-_Perform = Callable[[Step], Awaitable[bool]]
+type _Perform = Callable[[Step], Awaitable[bool]]
 
 
 @dataclass(slots=True)

@@ -8,14 +8,13 @@ import asyncio
 import random
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, aclosing, nullcontext
-from typing import Generic, TypeAlias
 
 import msgspec
 import structlog
 
 from raycontroller.kube.client import Client, WatchEvent
 from raycontroller.kube.errors import Expired, Forbidden, KubeError, NotFound, Unreachable
-from raycontroller.kube.objects import ObjectT, decode_object
+from raycontroller.kube.objects import Object, decode_object
 from raycontroller.runtime.backoff import Backoff
 from raycontroller.runtime.source import Source
 from raycontroller.runtime.store import Store
@@ -30,11 +29,11 @@ RECONNECT = Backoff(first_seconds=0.4, longest_seconds=10.0)
 HEALTHY_SECONDS = 120.0
 """This long without a failure, and the back-off starts over."""
 
-Listener: TypeAlias = Callable[[ObjectT | None, ObjectT | None], None]
+type Listener[ObjectT: Object] = Callable[[ObjectT | None, ObjectT | None], None]
 """Takes an object as it was and as it is. The two may differ in UID."""
 
 
-class Informer(Generic[ObjectT]):
+class Informer[ObjectT: Object]:
     def __init__(self, client: Client, source: Source[ObjectT], namespace: str = "") -> None:
         self.source = source
         self.namespace = namespace

@@ -74,7 +74,7 @@ class MeteredTransport:
         _REQUEST_SECONDS.labels(request.method, self._host).observe(now() - began)
         return reply
 
-    def stream(self, request: Request) -> AsyncGenerator[bytes, None]:
+    def stream(self, request: Request) -> AsyncGenerator[bytes]:
         return self._transport.stream(request)
 
 

@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum
 from functools import partial
-from typing import Generic
 
 import structlog
 
@@ -25,7 +24,7 @@ from raycontroller.runtime.ledger import Ledger
 from raycontroller.runtime.plan import Create, Event, Failure, Plan, Step
 from raycontroller.runtime.poller import Poller
 from raycontroller.runtime.reader import Interests, PassReader
-from raycontroller.runtime.reconciler import Errand, ModelT, ObservedT, Reconciler, Remote
+from raycontroller.runtime.reconciler import Errand, Observed, Reconciler, Remote
 from raycontroller.runtime.secrecy import conceal
 from raycontroller.runtime.status import StatusGate
 from raycontroller.runtime.workqueue import WorkQueue
@@ -60,7 +59,7 @@ class Shared:
     now: Callable[[], datetime]
 
 
-class Passes(Generic[ModelT, ObservedT]):
+class Passes[ModelT, ObservedT: Observed]:
     def __init__(
         self,
         reconciler: Reconciler[ModelT, ObservedT],
@@ -203,7 +202,7 @@ class Passes(Generic[ModelT, ObservedT]):
             status = status | {plan.status.stamp: self._shared.now().strftime("%Y-%m-%dT%H:%M:%SZ")}
         try:
             stored = await self._shared.executor.set_status(status, before, writer)
-        except (Conflict, NotFound):
+        except Conflict, NotFound:
             return False
         if stored is not None:
             self._status.written(key, status, stored.part("status") or {})

@@ -8,13 +8,11 @@ steps beside it hope to bring about.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Generic, Protocol, TypeAlias, TypeVar
+from typing import ClassVar, Protocol
 
 from raycontroller.kube.objects import Json
 from raycontroller.kube.resources import Resource
 from raycontroller.kube.selectors import Selector
-
-ValueT = TypeVar("ValueT")
 
 
 class Target(Protocol):
@@ -102,11 +100,11 @@ class Call(_Step):
     it under its `lane`, as `Reader.errand`, and its end brings one about."""
 
 
-Step: TypeAlias = Create | Patch | Delete | DeleteAll | Call
+type Step = Create | Patch | Delete | DeleteAll | Call
 
 
 @dataclass(frozen=True, slots=True)
-class Query(Generic[ValueT]):
+class Query[ValueT]:
     """A question for a `Remote`. Subclass it; an equal query is the same question."""
 
 

@@ -15,7 +15,7 @@ import structlog
 
 from raycontroller.kube.errors import bare
 from raycontroller.kube.objects import Key
-from raycontroller.runtime.plan import Poll, Query, ValueT
+from raycontroller.runtime.plan import Poll, Query
 from raycontroller.runtime.reconciler import Answer, Remote, RemoteError
 
 log = structlog.get_logger()
@@ -59,7 +59,7 @@ class Poller:
         self._healthy = asyncio.Semaphore(HEALTHY_IN_FLIGHT)
         self._failing = asyncio.Semaphore(FAILING_IN_FLIGHT)
 
-    def answer(self, key: Key, query: Query[ValueT]) -> Answer[ValueT] | None:
+    def answer[ValueT](self, key: Key, query: Query[ValueT]) -> Answer[ValueT] | None:
         following = self._following.get(key, {}).get(query)
         return following.answer if following else None
 

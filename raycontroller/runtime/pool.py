@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter, OrderedDict, deque
-from collections.abc import AsyncIterator, Hashable
+from collections.abc import AsyncGenerator, Hashable
 from contextlib import asynccontextmanager
 
 SLOTS = 32
@@ -32,7 +32,7 @@ class FairPool:
         return min(AT_THE_SERVER + on_the_way, self._most_per_key)
 
     @asynccontextmanager
-    async def slot(self, key: Hashable) -> AsyncIterator[None]:
+    async def slot(self, key: Hashable) -> AsyncGenerator[None]:
         loop = asyncio.get_running_loop()
         turn = loop.create_future()
         self._waiting.setdefault(key, deque()).append(turn)

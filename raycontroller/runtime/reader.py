@@ -5,20 +5,20 @@ subscription to them, so no mapping from objects to owners can be forgotten or w
 """
 
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 from raycontroller.kube.client import Client
-from raycontroller.kube.objects import Key, ObjectT
+from raycontroller.kube.objects import Key, Object
 from raycontroller.kube.selectors import Selector
 from raycontroller.runtime.caches import Caches, why_unavailable
 from raycontroller.runtime.errands import Errands
-from raycontroller.runtime.plan import Query, ValueT
+from raycontroller.runtime.plan import Query
 from raycontroller.runtime.poller import Poller
 from raycontroller.runtime.reconciler import Answer, Errand
 from raycontroller.runtime.source import Source
 from raycontroller.runtime.store import NAME, OWNER, Topic
 
-Lookup: TypeAlias = tuple[Source[Any], Topic]
+type Lookup = tuple[Source[Any], Topic]
 
 
 class Interests:
@@ -65,13 +65,13 @@ class PassReader:
         self._interests = interests
         self.consulted: dict[Query[Any], Answer[Any] | None] = {}
 
-    def get(self, source: Source[ObjectT], name: str) -> ObjectT | None:
+    def get[ObjectT: Object](self, source: Source[ObjectT], name: str) -> ObjectT | None:
         return next(iter(self._find(source, NAME, name)), None)
 
-    def owned(self, source: Source[ObjectT], owner_uid: str) -> list[ObjectT]:
+    def owned[ObjectT: Object](self, source: Source[ObjectT], owner_uid: str) -> list[ObjectT]:
         return self._find(source, OWNER, owner_uid)
 
-    def select(self, source: Source[ObjectT], selector: Selector) -> list[ObjectT]:
+    def select[ObjectT: Object](self, source: Source[ObjectT], selector: Selector) -> list[ObjectT]:
         for label, values in selector.requirements:
             if label in source.indexed and len(values) == 1:
                 found = self._find(source, label, values[0])
@@ -88,24 +88,28 @@ class PassReader:
         informer = self._caches.at(source, self._key.namespace)
         return not (informer.synced or informer.ever_refused)
 
-    def answer(self, query: Query[ValueT]) -> Answer[ValueT] | None:
+    def answer[ValueT](self, query: Query[ValueT]) -> Answer[ValueT] | None:
         answer = self.consulted[query] = self._poller.answer(self._key, query)
         return answer
 
     def errand(self, lane: str) -> Errand | None:
         return self._errands.latest(self._key, lane)
 
-    async def fetch(self, source: Source[ObjectT], name: str) -> ObjectT | None:
+    async def fetch[ObjectT: Object](self, source: Source[ObjectT], name: str) -> ObjectT | None:
         return await self._client.get(
             source.resource, Key(self._key.namespace, name), source.decode
         )
 
-    async def fetch_all(self, source: Source[ObjectT], selector: Selector) -> list[ObjectT]:
+    async def fetch_all[ObjectT: Object](
+        self, source: Source[ObjectT], selector: Selector
+    ) -> list[ObjectT]:
         return await self._client.list(
             source.resource, self._key.namespace, selector, source.decode
         )
 
-    def _find(self, source: Source[ObjectT], field: str, value: str) -> list[ObjectT]:
+    def _find[ObjectT: Object](
+        self, source: Source[ObjectT], field: str, value: str
+    ) -> list[ObjectT]:
         topic = Topic(self._key.namespace, field, value)
         self._interests.add(self._key, (source, topic))
         return self._caches.at(source, self._key.namespace).store.find(topic)

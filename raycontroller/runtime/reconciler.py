@@ -12,11 +12,11 @@ that cannot be undone and rests on something being absent, it should `fetch`.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
-from raycontroller.kube.objects import Document, ObjectT
+from raycontroller.kube.objects import Document, Object
 from raycontroller.kube.selectors import Selector
-from raycontroller.runtime.plan import Call, Failure, Plan, Query, ValueT
+from raycontroller.runtime.plan import Call, Failure, Plan, Query
 from raycontroller.runtime.source import Source
 
 
@@ -33,7 +33,7 @@ class Remote(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Answer(Generic[ValueT]):
+class Answer[ValueT]:
     """The latest outcome of a poll: its value, or else its error."""
 
     value: ValueT | None
@@ -55,12 +55,12 @@ class Errand:
 class Reader(Protocol):
     """One pass's view of its object's namespace. Lists come in no promised order."""
 
-    def get(self, source: Source[ObjectT], name: str) -> ObjectT | None: ...
+    def get[ObjectT: Object](self, source: Source[ObjectT], name: str) -> ObjectT | None: ...
 
-    def owned(self, source: Source[ObjectT], owner_uid: str) -> list[ObjectT]:
+    def owned[ObjectT: Object](self, source: Source[ObjectT], owner_uid: str) -> list[ObjectT]:
         """Those whose controlling owner has that UID."""
 
-    def select(self, source: Source[ObjectT], selector: Selector) -> list[ObjectT]:
+    def select[ObjectT: Object](self, source: Source[ObjectT], selector: Selector) -> list[ObjectT]:
         """The selector must give one value for a label that the source indexes."""
 
     def unavailable(self, source: Source[Any]) -> str | None:
@@ -72,16 +72,18 @@ class Reader(Protocol):
         No pass follows by itself if the answer turns out to be a refusal.
         """
 
-    def answer(self, query: Query[ValueT]) -> Answer[ValueT] | None:
+    def answer[ValueT](self, query: Query[ValueT]) -> Answer[ValueT] | None:
         """None until a plan has asked for that poll and the first outcome is in."""
 
     def errand(self, lane: str) -> Errand | None:
         """The last slow call in that lane. Answers are never older than its end."""
 
-    async def fetch(self, source: Source[ObjectT], name: str) -> ObjectT | None:
+    async def fetch[ObjectT: Object](self, source: Source[ObjectT], name: str) -> ObjectT | None:
         """Ask the API server, past the cache and the source's selector. Costs a request."""
 
-    async def fetch_all(self, source: Source[ObjectT], selector: Selector) -> list[ObjectT]:
+    async def fetch_all[ObjectT: Object](
+        self, source: Source[ObjectT], selector: Selector
+    ) -> list[ObjectT]:
         """Likewise."""
 
 
@@ -95,11 +97,7 @@ class Observed:
     remembered anywhere."""
 
 
-ModelT = TypeVar("ModelT")
-ObservedT = TypeVar("ObservedT", bound=Observed)
-
-
-class Reconciler(Protocol[ModelT, ObservedT]):
+class Reconciler[ModelT, ObservedT: Observed](Protocol):
     @property
     def name(self) -> str:
         """Names it in events, logs and metrics."""

@@ -1,15 +1,14 @@
 """The declaration of a cache: which objects, and how much of each."""
 
 from dataclasses import dataclass
-from typing import Generic
 
-from raycontroller.kube.objects import Decode, ObjectT
+from raycontroller.kube.objects import Decode, Object
 from raycontroller.kube.resources import Resource
 from raycontroller.kube.selectors import Selector
 
 
 @dataclass(frozen=True, eq=False)
-class Source(Generic[ObjectT]):
+class Source[ObjectT: Object]:
     """Reconcilers that name the same value share one cache, so declare each source once."""
 
     resource: Resource

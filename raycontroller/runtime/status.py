@@ -13,7 +13,7 @@ take a few writes a second however many objects are in flux, and leave the serve
 LONGEST_WAIT_SECONDS = 30.0
 """However large the crowd."""
 
-_Path = tuple[str, ...]
+type _Path = tuple[str, ...]
 
 
 class StatusGate:

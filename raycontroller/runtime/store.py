@@ -1,9 +1,9 @@
 """An indexed set of objects of one source. Only its informer writes to it."""
 
 from collections.abc import Iterable, Iterator
-from typing import Generic, NamedTuple
+from typing import NamedTuple
 
-from raycontroller.kube.objects import Key, ObjectT
+from raycontroller.kube.objects import Key, Object
 
 # Neither can be the key of a label.
 NAME = ":name"
@@ -18,7 +18,7 @@ class Topic(NamedTuple):
     value: str
 
 
-class Store(Generic[ObjectT]):
+class Store[ObjectT: Object]:
     def __init__(self, indexed: Iterable[str] = ()) -> None:
         self._labels = tuple(indexed)
         self._objects: dict[Key, ObjectT] = {}

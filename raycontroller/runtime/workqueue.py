@@ -7,20 +7,17 @@ this: keys added with `idle` come after all others.
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import AsyncIterator, Hashable
+from collections.abc import AsyncGenerator, Hashable
 from contextlib import asynccontextmanager
-from typing import Generic, TypeVar
 
 from raycontroller.runtime.backoff import Backoff
-
-K = TypeVar("K", bound=Hashable)
 
 
 class Closed(Exception):
     """The queue hands out no more keys."""
 
 
-class WorkQueue(Generic[K]):
+class WorkQueue[K: Hashable]:
     def __init__(self, backoff: Backoff) -> None:
         self._backoff = backoff
         # A key is in at most one of `_urgent`, `_idle` and `_running`; `_dirty` is within the last.
@@ -73,7 +70,7 @@ class WorkQueue(Generic[K]):
         self._waiting.release()
 
     @asynccontextmanager
-    async def next(self) -> AsyncIterator[K]:
+    async def next(self) -> AsyncGenerator[K]:
         """Wait for a key and hold it; leaving the block in any way gives it back."""
         await self._waiting.acquire()
         if self.closed:

@@ -1,6 +1,6 @@
 """Turns one step into requests, and enters what it did in the ledger."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import contextmanager, suppress
 from typing import assert_never
 
@@ -55,7 +55,7 @@ class Writer:
                 )
                 with reading_a_reply():
                     stored = decode_document(reply)
-        except (Conflict, NotFound):
+        except Conflict, NotFound:
             self._ledger.outdated(self._resource, self.owner.name, self._owner_version)
             raise
         self._ledger.wrote(self._resource, stored.metadata)
@@ -134,7 +134,7 @@ class Writer:
     @contextmanager
     def _in_doubt_unless_answered(
         self, resource: Resource, which: str | Selector
-    ) -> Iterator[None]:
+    ) -> Generator[None]:
         try:
             yield
         except Refused:

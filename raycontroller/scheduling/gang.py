@@ -22,7 +22,7 @@ class Gang:
     """It has no Pods and wants none for now."""
 
     @classmethod
-    def of(cls, cluster: RayCluster, *, idle: bool = False) -> "Gang":
+    def of(cls, cluster: RayCluster, *, idle: bool = False) -> Gang:
         return cls(cluster, cluster.spec, idle=idle)
 
     @property

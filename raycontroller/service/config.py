@@ -91,7 +91,7 @@ def unpack(packed: str) -> ServeConfig | None:
     try:
         text = zlib.decompressobj().decompress(b64decode(packed), yaml.MAX_EXPANDED_SIZE)
         return _checked(msgspec.json.decode(text, type=dict))
-    except (ValueError, RecursionError, zlib.error):
+    except ValueError, RecursionError, zlib.error:
         return None
 
 

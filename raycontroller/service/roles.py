@@ -26,7 +26,7 @@ class Roles:
     def clusters(self) -> list[Cluster]:
         return [cluster for cluster in (self.active, self.pending) if cluster]
 
-    def promoted(self) -> "Roles":
+    def promoted(self) -> Roles:
         return Roles(active=self.pending, target=self.target)
 
 

@@ -28,7 +28,7 @@ class Balance:
     traffic: int
     other_capacity: int
 
-    def step(self, options: ClusterUpgradeOptions) -> "Balance":
+    def step(self, options: ClusterUpgradeOptions) -> Balance:
         """Changes one of the three, or none at the end."""
         if self.traffic < self.capacity:
             traffic = min(self.traffic + options.step_size_percent, self.capacity)

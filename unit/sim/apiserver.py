@@ -5,11 +5,9 @@ Tests call the verbs directly; the operator reaches them as HTTP requests, throu
 `conformance.py` holds this and the real server to the same rules. It needs a running event loop.
 """
 
-from __future__ import annotations
-
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -216,7 +214,7 @@ class ApiServer:
         self.compacted = self.version
 
     @contextmanager
-    def acting_as(self, actor: str) -> Iterator[None]:
+    def acting_as(self, actor: str) -> Generator[None]:
         before, self.actor = self.actor, actor
         try:
             yield

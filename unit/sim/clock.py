@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from heapq import heappop, heappush
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -23,8 +23,6 @@ RESOLUTION_SECONDS = 1e-7
 """Timers this close ring together. A float can still tell it apart after simulated months."""
 MOST_TURNS = 50_000
 """Of the loop, at one instant."""
-
-T = TypeVar("T")
 
 
 class Deadlock(Exception):
@@ -107,7 +105,7 @@ class VirtualLoop(asyncio.BaseEventLoop):
             self._now = due
 
 
-def run(main: Coroutine[Any, Any, T]) -> T:
+def run[T](main: Coroutine[Any, Any, T]) -> T:
     with asyncio.Runner(loop_factory=VirtualLoop) as runner:
         return runner.run(main)
 
@@ -130,7 +128,7 @@ def _timestamp(second: int) -> str:
     return (EPOCH + timedelta(seconds=second)).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-async def until(condition: Callable[[], T], within: float = 600, every: float = 0.05) -> T:
+async def until[T](condition: Callable[[], T], within: float = 600, every: float = 0.05) -> T:
     """The condition's first true value. Fails if none comes within that many seconds."""
     deadline = seconds() + within
     while not (value := condition()):

@@ -3,8 +3,6 @@
 It deletes in the background or the foreground, and never orphans.
 """
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Iterable
 from typing import TYPE_CHECKING

@@ -181,7 +181,7 @@ class Connection:
             self._listed[meta["continue"]] = version, items[limit:]
         return {"metadata": meta, "items": [msgspec.Raw(item.raw) for item in items[:limit]]}
 
-    async def stream(self, request: Request) -> AsyncGenerator[bytes, None]:
+    async def stream(self, request: Request) -> AsyncGenerator[bytes]:
         began = clock.seconds()
         opened = await self.send(request)
         if opened.status != 200:

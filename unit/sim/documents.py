@@ -37,7 +37,7 @@ def dig(value: Any, path: str, default: Any = None) -> Any:
     for step in path.split("."):
         try:
             value = value[int(step) if isinstance(value, list) else step]
-        except (LookupError, TypeError):
+        except LookupError, TypeError:
             return default
     return value
 

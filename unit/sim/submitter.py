@@ -23,7 +23,7 @@ async def submitter(container: Container, server: ApiServer, ray: Ray) -> int:
     try:
         orders = json.loads("".join(container.spec["args"]))
         request = orders["request"]
-    except (LookupError, TypeError, ValueError):
+    except LookupError, TypeError, ValueError:
         # A command of the user's own, which there is no way to run.
         return int(container.spec.get("command") != ["true"])
     id, host = request["submission_id"], orders["address"].partition(".")[0]

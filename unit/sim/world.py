@@ -5,9 +5,8 @@ Everything happens in the namespace `default`, on the virtual clock, and follows
 
 import asyncio
 import random
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncGenerator, Callable, Iterable
 from contextlib import asynccontextmanager
-from typing import TypeVar
 from unittest.mock import patch
 
 import structlog
@@ -53,8 +52,6 @@ WORKERS = 3
 PATIENCE_SECONDS = 900.0
 QUIET_SECONDS = 40.0
 """Longer than the longest back-off, so that a retry loop cannot pass for rest."""
-
-T = TypeVar("T")
 
 
 class World:
@@ -120,7 +117,7 @@ class World:
 
     # What a user does
 
-    def apply(self, manifest: Json) -> "Handle":
+    def apply(self, manifest: Json) -> Handle:
         resource = RAY_KINDS[manifest["kind"]]
         return Handle(self, resource, self.server.create(resource, manifest)["metadata"]["name"])
 
@@ -131,7 +128,7 @@ class World:
 
     # Waiting
 
-    async def until(self, condition: Callable[[], T], what: str = "") -> T:
+    async def until[T](self, condition: Callable[[], T], what: str = "") -> T:
         """Looks again after every change on the API server, and every second."""
         deadline = clock.seconds() + PATIENCE_SECONDS
         while not (value := condition()):
@@ -202,7 +199,7 @@ class _Over(Exception):
 @asynccontextmanager
 async def world(
     seed: int = 0, faults: Iterable[Fault] = (), settings: Settings | None = None
-) -> AsyncIterator[World]:
+) -> AsyncGenerator[World]:
     """A running world. Its log lines go to `trace`, not to the process's own log."""
     random.seed(seed)  # Informers take their jitter from there.
     before = structlog.get_config()

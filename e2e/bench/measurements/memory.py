@@ -5,7 +5,7 @@ run ends when the operator has served one more cluster and gone idle. Ours then 
 `relist` on them too.
 """
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import contextmanager
 
 from e2e.bench import usage
@@ -19,7 +19,7 @@ _PODS_EACH = 100
 
 
 @contextmanager
-def _populated(trial: Trial) -> Iterator[Kube]:
+def _populated(trial: Trial) -> Generator[Kube]:
     count = trial.scaled(_CLUSTERS)
     with bare_namespace() as kube:
         operator = trial.operator(kube)

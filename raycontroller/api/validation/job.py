@@ -63,7 +63,7 @@ def _is_resource_map(text: str) -> bool:
     try:
         # NaN and Infinity are read as text, and so refused: Ray's JSON has neither.
         amounts = json.loads(text, parse_constant=str)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     return isinstance(amounts, dict) and all(type(n) in (int, float) for n in amounts.values())
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-Path = tuple[str | int, ...]
+type Path = tuple[str | int, ...]
 
 # Problems that a condition or an event spells out; `raycontroller check` lists them all.
 _SUMMARISED = 5
@@ -30,7 +30,7 @@ class Problem:
         return f"{self.field}: {self.message}; {self.mend}"
 
 
-Problems = Iterator[Problem]
+type Problems = Iterator[Problem]
 
 
 def _step(step: str | int) -> str:

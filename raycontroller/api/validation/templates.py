@@ -19,7 +19,7 @@ class Place:
     value: Any
     path: Path
 
-    def at(self, *steps: str | int) -> "Place":
+    def at(self, *steps: str | int) -> Place:
         value = self.value
         for step in steps:
             if isinstance(step, int):
@@ -36,11 +36,11 @@ class Place:
     def mapping(self) -> Json:
         return self.value if isinstance(self.value, dict) else {}
 
-    def items(self) -> list["Place"]:
+    def items(self) -> list[Place]:
         """The items of a list."""
         return [self.at(n) for n in range(len(self.value))] if isinstance(self.value, list) else []
 
-    def having(self, key: str, values: Collection[str]) -> list["Place"]:
+    def having(self, key: str, values: Collection[str]) -> list[Place]:
         """The items of a list whose `key` is one of those values."""
         if not isinstance(self.value, list):
             return []
@@ -50,7 +50,7 @@ class Place:
             if isinstance(item, dict) and isinstance(item.get(key), str) and item[key] in values
         ]
 
-    def named(self, name: str) -> "Place | None":
+    def named(self, name: str) -> Place | None:
         """The item of that name; the last, as with a container's variables."""
         items = self.having("name", (name,))
         return items[-1] if items else None
@@ -66,7 +66,7 @@ class Group:
     ray: Place
 
     @classmethod
-    def of(cls, spec: GroupSpec, path: Path) -> "Group":
+    def of(cls, spec: GroupSpec, path: Path) -> Group:
         pod = Place(spec.template.get("spec"), (*path, "template", "spec"))
         return cls(spec, path, pod, pod.at("containers", 0))
 

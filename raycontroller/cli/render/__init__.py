@@ -5,6 +5,9 @@ import sys
 
 import click
 
+lazy from raycontroller.cli import config, manifests
+lazy from raycontroller.cli.render.text import documents
+
 
 @click.command("render")
 @click.argument("paths", metavar="FILE...", nargs=-1, type=click.Path(readable=False))
@@ -15,9 +18,6 @@ def command(paths: tuple[str, ...], config_file: str | None) -> None:
     FILE is read as by `check`. The operator's environment variables and Pod hooks apply. UIDs,
     generated names and the token are placeholders.
     """
-    from raycontroller.cli import config, manifests
-    from raycontroller.cli.render import text
-
     report = manifests.read(paths)
     for finding in report.findings:
         click.echo(str(finding), err=True)
@@ -27,5 +27,5 @@ def command(paths: tuple[str, ...], config_file: str | None) -> None:
         raise click.ClickException("there is no Ray object in that input")
     settings = config.load({}, config_file, os.environ).settings
     for resource in report.resources:
-        for document in text.documents(resource, settings):
+        for document in documents(resource, settings):
             click.echo(document, nl=False)

@@ -19,9 +19,9 @@ from raycontroller.dashboard.serve import (
     PutApplications,
     Report,
 )
-from raycontroller.kube.objects import Json, ObjectT
+from raycontroller.kube.objects import Json, Object
 from raycontroller.kube.selectors import Selector
-from raycontroller.runtime.plan import Query, ValueT
+from raycontroller.runtime.plan import Query
 from raycontroller.runtime.reconciler import Answer, Errand
 from raycontroller.runtime.source import Source
 
@@ -74,18 +74,18 @@ class Stage:
             ]
             slices[metadata["name"]] = {"metadata": {"labels": labels}, "endpoints": endpoints}
 
-    def _all(self, source: Source[ObjectT]) -> Iterator[ObjectT]:
+    def _all[ObjectT: Object](self, source: Source[ObjectT]) -> Iterator[ObjectT]:
         for item in self.objects(source.resource.kind):
             if not source.selector or source.selector.matches(item["metadata"].get("labels", {})):
                 yield source.decode(msgspec.json.encode(item))
 
-    def get(self, source: Source[ObjectT], name: str) -> ObjectT | None:
+    def get[ObjectT: Object](self, source: Source[ObjectT], name: str) -> ObjectT | None:
         return next((item for item in self._all(source) if item.metadata.name == name), None)
 
-    def owned(self, source: Source[ObjectT], owner_uid: str) -> list[ObjectT]:
+    def owned[ObjectT: Object](self, source: Source[ObjectT], owner_uid: str) -> list[ObjectT]:
         return [item for item in self._all(source) if item.metadata.controller_uid == owner_uid]
 
-    def select(self, source: Source[ObjectT], selector: Selector) -> list[ObjectT]:
+    def select[ObjectT: Object](self, source: Source[ObjectT], selector: Selector) -> list[ObjectT]:
         return [item for item in self._all(source) if selector.matches(item.metadata.labels)]
 
     def unavailable(self, source: Source[Any]) -> str | None:
@@ -95,7 +95,7 @@ class Stage:
     def undecided(self, source: Source[Any]) -> bool:
         return False
 
-    def answer(self, query: Query[ValueT]) -> Answer[ValueT] | None:
+    def answer[ValueT](self, query: Query[ValueT]) -> Answer[ValueT] | None:
         value: object
         if isinstance(query, GetApplications):
             value = _serving(self._deployed.config) if self._deployed else Report()
@@ -109,10 +109,12 @@ class Stage:
         call = self._deployed
         return Errand(call, self.now) if call and call.lane == lane else None
 
-    async def fetch(self, source: Source[ObjectT], name: str) -> ObjectT | None:
+    async def fetch[ObjectT: Object](self, source: Source[ObjectT], name: str) -> ObjectT | None:
         return self.get(source, name)
 
-    async def fetch_all(self, source: Source[ObjectT], selector: Selector) -> list[ObjectT]:
+    async def fetch_all[ObjectT: Object](
+        self, source: Source[ObjectT], selector: Selector
+    ) -> list[ObjectT]:
         return self.select(source, selector)
 
 

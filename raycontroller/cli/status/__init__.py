@@ -2,6 +2,9 @@
 
 import click
 
+lazy from raycontroller.cli.status.question import Question
+lazy from raycontroller.cli.status.session import run
+
 
 @click.command("status")
 @click.argument("what", metavar="[KIND[/NAME]]", required=False)
@@ -32,12 +35,9 @@ def command(
 
     Given one object, such as rayjob/train, it draws the tree down to its Pods. It only reads.
     """
-    from raycontroller.cli.status import session
-    from raycontroller.cli.status.question import Question
-
     if what and name:
         if "/" in what:
             raise click.UsageError("Name one object, as KIND/NAME or KIND NAME.")
         what = f"{what}/{name}"
     question = Question.parse(what, "" if all_namespaces else namespace or None)
-    session.run(question, kubeconfig, context, watch=watch, as_json=output == "json")
+    run(question, kubeconfig, context, watch=watch, as_json=output == "json")

@@ -7,7 +7,6 @@ import asyncio
 import math
 from collections.abc import AsyncIterator, Callable
 from datetime import UTC, datetime
-from typing import TypeVar
 
 import click
 import msgspec
@@ -20,8 +19,6 @@ from raycontroller.cli.status.report import Report
 
 REFRESH_SECONDS = 1.0
 """The finest unit in which an age is shown."""
-
-T = TypeVar("T")
 
 
 class Printer:
@@ -102,7 +99,7 @@ class Printer:
         return f"There is no {what} in {where}."
 
 
-async def _changes(look: Callable[[], T]) -> AsyncIterator[T]:
+async def _changes[T](look: Callable[[], T]) -> AsyncIterator[T]:
     last = None
     while True:
         if (seen := look()) != last:

@@ -48,9 +48,9 @@ class Node(msgspec.Struct, omit_defaults=True):
     accelerators: dict[str, int] = {}
     blocker: Blocker | None = None
     dashboard: Dashboard | None = None
-    children: list["Node"] = []
+    children: list[Node] = []
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator[Node]:
         yield self
         for child in self.children:
             yield from child.walk()

@@ -7,7 +7,7 @@ from raycontroller.api.meta import MANAGED_BY_OPERATOR
 from raycontroller.cluster.marks import ALL_READY
 from raycontroller.kube.objects import Document, Json
 
-Health = Literal["good", "waiting", "bad", "idle"]
+type Health = Literal["good", "waiting", "bad", "idle"]
 
 _PASSING = frozenset(
     {

@@ -9,7 +9,7 @@ from raycontroller.api.meta import Json
 from raycontroller.api.sources import RAY_CLUSTER
 from raycontroller.cluster.concern import Blocker, Part, Weight
 from raycontroller.kube.errors import Forbidden
-from raycontroller.kube.objects import Document, Meta, ObjectT, decode_document
+from raycontroller.kube.objects import Document, Meta, Object, decode_document
 from raycontroller.kube.resources import Resource
 from raycontroller.kube.selectors import Selector
 from raycontroller.runtime.children import converge, owner_reference
@@ -27,7 +27,7 @@ def source(resource: Resource) -> Source[Document]:
     return Source(resource, decode_document, Selector.of({labels.CLUSTER: ()}), optional=True)
 
 
-async def find(read: Reader, where: Source[ObjectT], name: str) -> ObjectT | None:
+async def find[ObjectT: Object](read: Reader, where: Source[ObjectT], name: str) -> ObjectT | None:
     """Asks the server if the cache lacks it: somebody else's object need not have our labels."""
     # A missing permission must not end the pass. The refusal to create the object will name it.
     with suppress(Forbidden):

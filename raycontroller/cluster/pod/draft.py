@@ -26,7 +26,7 @@ class Draft:
     params: dict[str, str]
 
     @classmethod
-    def of(cls, cluster: RayCluster, group: GroupSpec, settings: Settings) -> "Draft":
+    def of(cls, cluster: RayCluster, group: GroupSpec, settings: Settings) -> Draft:
         spec = msgspec.json.decode(msgspec.json.encode(group.template["spec"]))
         pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {}, "spec": spec}
         return cls(cluster, group, settings, pod, dict(group.ray_start_params))

@@ -1,6 +1,6 @@
 """Life cycles of a RayService."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import contextmanager
 
 import yaml
@@ -55,7 +55,7 @@ async def serves(world: World, service: Handle, import_path: str) -> None:
 
 
 @contextmanager
-def no_request_fails(world: World, service: Handle) -> Iterator[None]:
+def no_request_fails(world: World, service: Handle) -> Generator[None]:
     def send_a_request(change: Change) -> None:
         clusters = destinations(world, service.name)
         if not clusters or not all(answers(world, name) for name in clusters):
