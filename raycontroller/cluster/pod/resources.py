@@ -72,7 +72,7 @@ def _add_accelerator(params: dict[str, str], limits: Mapping[str, Decimal]) -> N
 
 
 def _from_flag(value: str) -> dict[str, Any] | None:
-    """The JSON object in a flag, however it is quoted. None if only the shell can tell."""
+    """The flat JSON object in a flag, however it is quoted. None if only the shell can tell."""
     if "$" in value:
         return None
     readings = [value.strip("'\"` ")]
@@ -81,7 +81,9 @@ def _from_flag(value: str) -> dict[str, Any] | None:
     for reading in readings:
         with suppress(ValueError, RecursionError):
             if isinstance(custom := json.loads(reading), dict):
-                return custom
+                # What can just be read may be too deep to write again, and Ray takes no nesting.
+                nests = any(isinstance(amount, dict | list) for amount in custom.values())
+                return None if nests else custom
     return None
 
 

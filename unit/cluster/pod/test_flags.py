@@ -75,6 +75,13 @@ def test_an_accelerator_joins_custom_resources_however_they_are_quoted(own):
     assert json.loads(found["resources"]) == {"a": 1, "TPU": 4}
 
 
+@pytest.mark.parametrize("levels", range(1, 65_000, 5_000))
+def test_custom_resources_that_nest_are_left_for_ray_to_refuse(levels):
+    own = '{"a":' + "[" * levels + "]" * levels + "}"
+    found = flags(ray=limits({"google.com/tpu": 4}), group={"rayStartParams": {"resources": own}})
+    assert "TPU" not in found["resources"]
+
+
 @pytest.mark.parametrize("own", ["$FROM_ENV", "nonsense", "'{\"TPU\":1}'"])
 def test_custom_resources_that_cannot_be_added_to_stay_and_gpus_are_still_found(own):
     found = flags(
