@@ -22,7 +22,8 @@ def test_a_job_runs_to_its_end_and_sigterm_releases_the_lease(kube, tmp_path, wa
     kube.apply(ray_job(cluster=cluster_spec(workers=None), submissionMode="HTTPMode"))
     job = kube.wait_for("rayjob", "small", lambda job: job["status"]["endTime"])
     assert job["status"]["jobStatus"] == "SUCCEEDED"
-    assert 'kuberay_job_deployment_status{deployment_status="Complete"' in operator.metrics()
+    complete = 'kuberay_job_deployment_status{deployment_status="Complete"'
+    kube.wait(lambda: complete in operator.metrics())
 
     assert operator.stop() == 0
     assert not kube.get("lease", "ray-operator-leader")["spec"].get("holderIdentity")

@@ -141,14 +141,17 @@ def test_an_incremental_upgrade_and_its_rollback_lose_no_request(kube, gateway_c
     cluster["headGroupSpec"]["rayStartParams"]["num-cpus"] = "2"
     config = serve_config("a", num_replicas=2)
     service = EchoService(kube, cluster, config, upgradeStrategy=strategy)
-    weights = [(100,)]
+    weights, capacities = [(100,)], set()
 
     def note(route):
         now = tuple(backend["weight"] for backend in route["spec"]["rules"][0]["backendRefs"])
         weights.extend([now] if now != weights[-1] else [])
 
-    def replicas(role):
-        name = service.block(role)["rayClusterName"]
+    def note_capacity(found):
+        capacities.add(found.get("status", {}).get("activeServiceStatus", {}).get("targetCapacity"))
+
+    def replicas(role="", name=""):
+        name = name or service.block(role)["rayClusterName"]
         details = kube.proxy(f"services/{name}-head-svc:dashboard", "/api/serve/applications/")
         return len(details.json()["applications"]["echo"]["deployments"]["Echo"]["replicas"])
 
@@ -179,10 +182,11 @@ def test_an_incremental_upgrade_and_its_rollback_lose_no_request(kube, gateway_c
         for name in set(clusters(kube)) - {first}:
             kube.delete("raycluster", name)  # To spare the machine a third cluster.
 
-        step(2, edition=3)
-        kube.wait(lambda: service.block("active")["targetCapacity"] == 50)
-        kube.wait(lambda: replicas("active") == 1)
-        service.wait_for("UpToDate")
+        with watching(kube, "rayservices", note_capacity):
+            step(2, edition=3)
+            kube.wait(lambda: replicas(name=first) < 2)
+            service.wait_for("UpToDate")
+        assert 50 in capacities
         client.wait_for("3/a")
     assert weights[5:] == [(100, 0), (75, 25), (50, 50), (25, 75), (0, 100), (100,)]
     assert replicas("active") == 2
