@@ -106,7 +106,7 @@ def _ray_layer(version: str) -> Path:
 
 
 def _add_ray(version: str, root: Path) -> None:
-    _add_python_packages(root, f"ray[default,serve]=={version}", "redis", *_PINS.get(version, ()))
+    _add_python_packages(root, f"ray[default,serve]=={version}", *_PINS.get(version, ()))
     script = root / "usr/local/bin/ray"
     script.parent.mkdir()
     script.write_text(_RAY_SCRIPT)
@@ -117,6 +117,7 @@ def _add_python_packages(root: Path, *requirements: str) -> None:
     """Install wheels under `root` for Ray's Python, with their bytecode.
 
     Without bytecode every new container compiles all it imports, which takes Ray many seconds.
+    pip judges a dependency's markers by the Python that runs it, so name any that only 3.11 needs.
     """
     run(
         *(sys.executable, "-m", "pip", "install", "--no-compile", "--only-binary", ":all:"),

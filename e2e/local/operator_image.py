@@ -68,6 +68,7 @@ def _base(tag: str, entry: Path) -> None:
         scratch = Path(name)
         root, layer, archive = scratch / "root", scratch / "layer.tar", scratch / "image.tar"
         images.add_tool("python", root)
+        run(root / "usr/local/bin/python", "-I", "-m", "ensurepip")
         run(
             *(sys.executable, "-m", "pip", "download", "--only-binary=:all:"),
             *(f"--python-version={PYTHON}", f"--dest={root}/wheels"),
