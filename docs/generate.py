@@ -23,7 +23,7 @@ _ELSEWHERE = {
     "jobTemplate": "[RayJob spec](rayjob.md#spec)",
 }
 
-Row = tuple[str, ...]
+type Row = tuple[str, ...]
 
 
 def _table(header: Row, rows: Iterable[Row]) -> str:

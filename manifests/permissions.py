@@ -11,7 +11,7 @@ import yaml
 
 from raycontroller.cli.config import KUBERAY_LEASE
 
-Rule = dict[str, list[str]]
+type Rule = dict[str, list[str]]
 
 _HERE = Path(__file__).parent
 _HEADER = "# Generated from manifests/permissions.py by `make generate`.\n"

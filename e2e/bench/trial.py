@@ -18,7 +18,7 @@ from e2e.local.control_plane import control_plane
 
 # "floor" is the same work done with no operator, and with no wait that could be avoided.
 Contender = Literal["ours", "peer", "tuned", "floor"]
-Values = dict[str, float]
+type Values = dict[str, float]
 
 TUNED_FLAGS = ("--reconcile-concurrency=16", "--qps=1000", "--burst=2000")
 # No run should come near this; one that does has failed.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from e2e.compare.objects import Difference
 
-Rule = Callable[[Difference], bool]
+type Rule = Callable[[Difference], bool]
 
 
 def at(pattern: str) -> Rule:

@@ -9,7 +9,7 @@ from typing import Any
 
 from e2e.harness.api import Json
 
-Flat = dict[str, Any]
+type Flat = dict[str, Any]
 
 _BY_CHANCE = re.compile(
     r"^metadata\.(uid|resourceVersion|generation|creationTimestamp|managedFields)|^status"

@@ -13,7 +13,7 @@ from kubernetes_asyncio.config import load_kube_config
 
 from e2e.local.cluster import Cluster
 
-Json = dict[str, Any]
+type Json = dict[str, Any]
 
 USER_AGENT = "e2e"
 CONNECTIONS = 32

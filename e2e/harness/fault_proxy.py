@@ -18,7 +18,7 @@ from e2e.local.relay import on_a_thread
 
 _FORWARDED_HEADERS = ("Accept", "Content-Type", "User-Agent", "X-Ray-Authorization")
 
-Forward = Callable[[], Awaitable[web.StreamResponse]]
+type Forward = Callable[[], Awaitable[web.StreamResponse]]
 
 
 @dataclass(eq=False)

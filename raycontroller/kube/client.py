@@ -5,6 +5,7 @@ connection broke. Nothing else is: after a `Doubtful` write only the caller can 
 """
 
 import asyncio
+import builtins
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -108,7 +109,7 @@ class Client:
 
     async def list[ObjectT: Object](
         self, resource: Resource, namespace: str, selector: Selector | None, decode: Decode[ObjectT]
-    ) -> list[ObjectT]:
+    ) -> builtins.list[ObjectT]:
         pages = self.pages(resource, namespace, selector)
         with reading_a_reply():
             return [decode(item) async for page in pages for item in page.items]

@@ -19,7 +19,7 @@ from unit.sim import clock
 from unit.sim.apiserver import ApiServer, Change
 from unit.sim.documents import ApiError, matcher
 
-Forward = Callable[[Request], Awaitable[Response]]
+type Forward = Callable[[Request], Awaitable[Response]]
 
 _PATH = re.compile(
     r"/apis?/(v1|[^/]+/[^/]+)(?:/namespaces/([^/]+))?/([^/]+)(?:/([^/]+))?(?:/([^/]+))?(.*)"

@@ -45,7 +45,7 @@ class Container:
         return dig(self.state, "terminated.exitCode")
 
 
-Programs = Callable[[Container], Coroutine[Any, Any, int]]
+type Programs = Callable[[Container], Coroutine[Any, Any, int]]
 
 
 @dataclass

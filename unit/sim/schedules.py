@@ -43,7 +43,7 @@ ODD = "odd_object"
 COLLECT_AFTER_OBJECTS = 100_000
 """A dozen schedules' worth or so. Each leaves its whole world behind as garbage."""
 
-Story = Callable[[], Iterator[str]]
+type Story = Callable[[], Iterator[str]]
 
 
 class Breach(AssertionError):

@@ -32,7 +32,7 @@ PAUSE_SECONDS = (0.0, 0.005, 0.02, 0.3, 1.5, 4.0, 12.0)
 """From within one pass to past a whole start-up."""
 MOST_MOVES = 10
 
-Move = Callable[[], object]
+type Move = Callable[[], object]
 
 
 class Walk:

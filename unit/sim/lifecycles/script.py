@@ -8,7 +8,7 @@ from raycontroller.kube.objects import Json
 from unit.sim.standin import is_true, name_of
 from unit.sim.world import Handle, World
 
-Script = Callable[[World], Awaitable[None]]
+type Script = Callable[[World], Awaitable[None]]
 
 LIFE_CYCLES: dict[str, Script] = {}
 
